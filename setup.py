@@ -1,0 +1,74 @@
+from glob import glob
+
+from setuptools import find_packages, setup
+
+NAME = "visattn_ros"
+
+
+def ros_wheels(rclpy: str, messages: str) -> list[str]:
+    return [
+        f"ros-rclpy[fastrtps]=={rclpy}",
+        f"ros-sensor-msgs=={messages}",
+        f"ros-diagnostic-msgs=={messages}",
+    ]
+
+
+setup(
+    name=NAME,
+    version="0.1.0",
+    description="Tells a robot's detectors where to look",
+    license="Apache-2.0",
+    python_requires=">=3.10",
+    packages=find_packages(include=[f"{NAME}*"]),
+    package_data={NAME: ["models/*/*", "nodes/*.xml", "evaluation/*.j2", "py.typed"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
+        (f"share/{NAME}", ["package.xml"]),
+        (f"share/{NAME}/launch", glob("launch/*.py")),
+        (f"share/{NAME}/config", glob("config/*")),
+    ],
+    # For pip. colcon installs none of these; package.xml lists what rosdep can.
+    install_requires=[
+        "jinja2",
+        "mcap>=1.1",
+        "numpy>=1.21",
+        "onnxruntime>=1.16",
+        "opencv-contrib-python-headless>=4.5",
+        "pillow>=9",
+        "pyyaml",
+        "rosbags>=0.11.9,<0.12",
+        "tabulate",
+        "threadpoolctl",
+        "tqdm",
+    ],
+    extras_require={
+        "jazzy": ros_wheels("7.1.6", "5.3.6"),
+        "kilted": ros_wheels("9.1.2", "5.5.1"),
+        "demo": ["scikit-video==1.1.11"],
+        "evaluate": ["matplotlib", "scipy"],
+        "dask": ["distributed"],
+        "train": ["onnx", "scikit-learn", "scipy"],
+        "network": ["huggingface_hub", "safetensors", "torch>=2.5,<2.15"],
+        "test": ["pytest"],
+        "dev": [
+            "catkin_pkg",
+            "hypothesis",
+            "mypy",
+            "pytest<9",
+            "ruff",
+            "types-PyYAML",
+            "types-tabulate",
+            "types-tqdm",
+        ],
+    },
+    entry_points={
+        "console_scripts": [
+            f"visattn = {NAME}.cli.main:main",
+            *(
+                f"{node}_node = {NAME}.nodes.main:{node}"
+                for node in ("attention", "camera", "detector", "mosaic")
+            ),
+        ]
+    },
+    zip_safe=False,
+)

@@ -1,0 +1,91 @@
+"""From a mask, and the targets proposed in it, to regions. Everything is in map cells."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from visattn_ros import boxes as geometry
+from visattn_ros.arrays import Array, Boxes, Map
+
+_PADDING = 0.4  # cells on each side: the smallest targets' boxes are the least exact
+_ORDINARY_AREA = 0.005  # of the frame
+_MOST_DEMAND = 5.0
+
+
+class Scored(NamedTuple):
+    boxes: Boxes
+    scores: Array
+
+    def where(self, index: Array | slice) -> "Scored":
+        return Scored(self.boxes[index], self.scores[index])
+
+    def best_first(self) -> "Scored":
+        return self.where(np.argsort(-self.scores, kind="stable"))
+
+
+def select(proposals: Scored, mask: Array, min_score: float) -> Scored:
+    """The proposals that are centred in the mask and likely enough.
+
+    A large one costs more to search, so it needs up to five times `min_score`.
+    """
+    rows, columns = mask.shape
+    x, y = np.clip(geometry.centres(proposals.boxes), 0, (columns - 1, rows - 1)).astype(int).T
+    demand = np.sqrt(geometry.areas(proposals.boxes) / (mask.size * _ORDINARY_AREA))
+    needed = np.minimum(min_score * np.clip(demand, 1, _MOST_DEMAND), max(min_score, 0.5))
+    return proposals.where(mask[y, x] & (proposals.scores >= needed))
+
+
+def with_margin(boxes: Boxes, margin: float, padding: float = _PADDING) -> Boxes:
+    """Room around each box. Limbs make a narrow box's width less sure than its height."""
+    sizes = geometry.sizes(boxes)
+    room = margin * np.sqrt(sizes[:, :1] * sizes[:, 1:]) + padding
+    return boxes + room * (-1, -1, 1, 1)
+
+
+def merge(boxes: Boxes, price: Array | None = None) -> tuple[Boxes, Array]:
+    """Join boxes wherever one box around both costs no more than the two.
+
+    The cost is area times `price` (1 by default), and a joined box has the higher price.
+    Gives the boxes in the order of their first members, and each input's index among them.
+    """
+    boxes = boxes.astype(np.float64)
+    price = np.ones(len(boxes)) if price is None else price.copy()
+    group = np.arange(len(boxes))
+    while len(boxes) > 1:
+        low = np.minimum(boxes[:, None, :2], boxes[:, :2])
+        high = np.maximum(boxes[:, None, 2:], boxes[:, 2:])
+        cost, span = geometry.areas(boxes) * price, high - low
+        joint = span[..., 0] * span[..., 1] * np.maximum(price[:, None], price)
+        saving = cost[:, None] + cost - joint
+        np.fill_diagonal(saving, -1)
+        # Pairs that are each other's best choice can all be joined in one round.
+        index, partner = np.arange(len(boxes)), saving.argmax(axis=1)
+        first = index[(partner[partner] == index) & (index < partner) & (saving.max(axis=1) >= 0)]
+        if not len(first):
+            break
+        second = partner[first]
+        boxes[first] = np.hstack([low[first, second], high[first, second]])
+        price[first] = np.maximum(price[first], price[second])
+        kept = np.ones(len(boxes), bool)
+        kept[second], index[second] = False, first
+        group = (np.cumsum(kept) - 1)[index[group]]
+        boxes, price = boxes[kept], price[kept]
+    return boxes, group
+
+
+def around(targets: Scored, margin: float, grid: tuple[int, int]) -> Scored:
+    """Regions that hold these targets whole. Both are best first."""
+    boxes, group = merge(geometry.clip(with_margin(targets.boxes, margin), grid))
+    scores = np.zeros(len(boxes))
+    np.maximum.at(scores, group, targets.scores)
+    return Scored(boxes, scores)
+
+
+def connected_parts(mask: Array, values: Map) -> Scored:
+    """A box for each connected part of the mask, scored by its highest value, best first."""
+    inside = mask & (values > 0)
+    count, parts, stats, _ = cv2.connectedComponentsWithStats(inside.astype(np.uint8))
+    scores = np.zeros(count)
+    np.maximum.at(scores, parts[inside], values[inside])
+    return Scored(geometry.from_xywh(stats[1:, :4]), scores[1:]).best_first()
