@@ -1,0 +1,1 @@
+"""Reading and writing: image encodings, videos, bags, labels and fixations."""
