@@ -1,0 +1,186 @@
+"""`visattn evaluate`."""
+
+import json
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from visattn_ros.cli import flags
+from visattn_ros.detectors import DetectorSettings, open_detector
+from visattn_ros.errors import VisattnError
+from visattn_ros.evaluation import detection
+from visattn_ros.evaluation.fixations import score_fixations
+from visattn_ros.evaluation.jobs import JobSettings, run_jobs
+from visattn_ros.evaluation.scoring import Scores, score
+from visattn_ros.evaluation.settings import EvaluationSettings
+from visattn_ros.evaluation.summary import summarise
+from visattn_ros.evaluation.tables import notes, tables
+from visattn_ros.io.fixations import ABSENT, read_fixations
+from visattn_ros.io.labelled import Labelled
+from visattn_ros.io.pictures import Pictures
+from visattn_ros.io.source import Selection
+from visattn_ros.io.staging import check_free, staged
+from visattn_ros.mosaic import MosaicSettings
+from visattn_ros.settings import AttentionSettings
+
+FORMAT = 1
+_RESULTS, _REPORT = "results.json", "report.html"
+_BELOW_THRESHOLD = 3
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "inputs",
+        nargs="*",
+        type=Path,
+        metavar="INPUT",
+        help="A picture, folder, video, bag or COCO file",
+    )
+    flags.add_output(
+        parser, f"Where {_RESULTS} and {_REPORT} go; without it, only tables are printed"
+    )
+    flags.add_settings(parser, "evaluation", EvaluationSettings)
+    flags.add_settings(parser, "frames", Selection)
+    flags.add_settings(parser, "attention", AttentionSettings)
+    flags.add_settings(parser, "mosaic, with --detector", MosaicSettings)
+    flags.add_settings(parser, "many inputs", JobSettings)
+
+
+def main(arguments: Namespace) -> int:
+    wanted, attention = (
+        flags.settings(EvaluationSettings, arguments),
+        flags.settings(AttentionSettings, arguments),
+    )
+    selection = flags.settings(Selection, arguments)
+    if arguments.out:
+        from visattn_ros.evaluation.report import render  # needs the `evaluate` extra: fail early
+
+        check_free(arguments.out, (_RESULTS, _REPORT), arguments.overwrite)
+    settings = (
+        asdict(attention)
+        | asdict(selection)
+        | asdict(wanted)
+        | flags.given(MosaicSettings, arguments)
+    )
+    results: dict[str, Any] = {"format": FORMAT, "settings": settings}
+    scored: list[Scores] = []
+    if wanted.fixations or wanted.absent_fixations:
+        results |= _fixations(arguments.inputs, wanted, attention)
+    else:
+        scored = _labels(list(dict.fromkeys(arguments.inputs)), wanted, arguments, results)
+    print(
+        "\n\n".join([*(table.markdown() for table in tables(results)), "\n".join(notes(results))])
+    )
+    if arguments.out:
+        with staged(arguments.out, (_RESULTS, _REPORT), arguments.overwrite) as folder:
+            (folder / _RESULTS).write_text(json.dumps(results, indent=1, allow_nan=False) + "\n")
+            (folder / _REPORT).write_text(render(results, scored), "utf-8", "replace")
+        print(f"Wrote {arguments.out / _RESULTS} and {arguments.out / _REPORT}")
+    shortfalls = list(_shortfalls(results, wanted.fail_under))
+    for shortfall in shortfalls:
+        print(f"visattn: {shortfall}", file=sys.stderr)
+    failed = any("error" in entry for entry in results["inputs"])
+    return 1 if failed else _BELOW_THRESHOLD if shortfalls else 0
+
+
+def _labels(
+    inputs: list[Path], wanted: EvaluationSettings, arguments: Namespace, results: dict[str, Any]
+) -> list[Scores]:
+    if not inputs:
+        raise VisattnError("name an INPUT to evaluate, or --fixations")
+    if (
+        len(inputs) > 1
+        and wanted.truth
+        and Path(wanted.truth).is_file()
+        and wanted.truth.endswith(".txt")
+    ):
+        raise VisattnError(
+            "one MOTChallenge file cannot label several inputs; put NAME.gt.txt beside each"
+        )
+    outcomes = run_jobs(
+        partial(_score, wanted, arguments), inputs, flags.settings(JobSettings, arguments)
+    )
+    scored = [outcome for outcome in outcomes if isinstance(outcome, Scores)]
+    if not scored:
+        raise VisattnError("; ".join(dict.fromkeys(map(str, outcomes))))
+    results["inputs"] = [
+        {
+            "input": str(path),
+            **(outcome.health if isinstance(outcome, Scores) else {"error": str(outcome)}),
+        }
+        for path, outcome in zip(inputs, outcomes, strict=True)
+    ]
+    results |= summarise(scored)
+    if wanted.detector:
+        for target, figures in results["targets"].items():
+            figures["detector"] = detection.compare(
+                [s.trials for s in scored], target, wanted.precision
+            )
+    return scored
+
+
+def _score(wanted: EvaluationSettings, arguments: Namespace, path: Path, alone: bool) -> Scores:
+    attention = flags.attention_for(flags.settings(AttentionSettings, arguments), alone)
+    targets, selection = attention.settings.targets, flags.settings(Selection, arguments)
+    labelled = Labelled(path, wanted.truth, targets, selection, wanted.classes)
+    frames: Any = tqdm(
+        labelled, path.name, labelled.source.expected, unit="frame", disable=not alone, delay=0.2
+    )
+    trials: list[detection.Trial] = []
+    if wanted.detector:
+        if not labelled.has_truth or not targets:
+            raise VisattnError(
+                f"--detector needs targets, and labels for {path}; name them with --truth"
+            )
+        chosen = DetectorSettings(wanted.detector, wanted.classes, confidence=0.02)
+        detector = open_detector(chosen, attention.settings.threads, attention.settings.device)
+        ways = detection.ways(
+            detector, attention, wanted.scales, **flags.given(MosaicSettings, arguments)
+        )
+        frames = detection.trying(frames, ways, targets, trials)
+    scores = score(path.resolve().name, frames, attention, wanted.compare)
+    scores.trials = trials
+    scores.health = {
+        "frames": len(scores.seconds),
+        "unlabelled": scores.unlabelled,
+        "labels_without_picture": labelled.without_picture,
+        **labelled.source.health(),
+    }
+    return scores
+
+
+def _fixations(
+    inputs: list[Path], wanted: EvaluationSettings, settings: AttentionSettings
+) -> dict[str, Any]:
+    pictures = [file for path in inputs for file in Pictures(path, Selection()).files]
+    viewings = read_fixations(Path(wanted.fixations)) if wanted.fixations else {}
+    absent = read_fixations(Path(wanted.absent_fixations)) if wanted.absent_fixations else {}
+    for name, viewing in absent.items():
+        if name in viewings:
+            raise VisattnError(f"{name} is in both --fixations and --absent-fixations")
+        viewing.task = ABSENT
+    figures = score_fixations(
+        viewings | absent, pictures, flags.attention_for(settings), wanted.compare
+    )
+    named = filter(None, (*map(str, inputs), wanted.fixations, wanted.absent_fixations))
+    return {"inputs": [{"input": name} for name in named], "fixations": figures}
+
+
+def _shortfalls(
+    results: dict[str, Any], thresholds: tuple[tuple[str, float], ...]
+) -> Iterator[str]:
+    rows = {target: figures["all"] for target, figures in results.get("targets", {}).items()}
+    for task, figures in results.get("fixations", {}).get("tasks", {}).items():
+        rows[task] = figures["maps"].get("as set") or figures["maps"].get("saliency", {})
+    for measure, least in thresholds:
+        for name, row in rows.items():
+            if not row.get(measure):
+                yield f"{name}: {measure} could not be measured, so --fail-under is not met"
+            elif row[measure]["value"] < least:
+                yield f"{name}: {measure} is {row[measure]['value']:.3f}, under {least:g}"

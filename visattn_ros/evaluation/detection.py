@@ -1,0 +1,155 @@
+"""Does attention pay for this detector? Recall and AP against time, with and without it."""
+
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from visattn_ros import boxes as geometry
+from visattn_ros.arrays import Array, Boxes, Image
+from visattn_ros.attention import Attention
+from visattn_ros.focus import Detections, Detector, FocusedDetector, as_detections
+from visattn_ros.frame import resize, size_of
+from visattn_ros.io.source import SourceFrame
+from visattn_ros.io.truth import Truth
+from visattn_ros.targets import canonical
+
+NEAR_BEST = 0.02
+# Around the settings in use: factors on the mosaic's target_size, and on min_score.
+_FOCUSED = ((1, 1), (1, 0.3), (1, 3), (1, 8), (0.75, 1), (0.75, 3), (1.3, 1))
+
+
+@dataclass
+class Trial:
+    """One way of running the detector."""
+
+    name: str
+    focused: bool
+    seconds: list[float] = field(default_factory=list)
+    wanted: dict[str, int] = field(default_factory=dict)
+    found: dict[str, list[Array]] = field(default_factory=dict)  # rows of score, hit
+
+    def add(self, detections: Detections, truth: Truth, target: str) -> None:
+        boxes, scores, labels = detections
+        own = np.array([canonical(str(label)) == target for label in labels], bool)
+        targets = truth.boxes(target)
+        self.wanted[target] = self.wanted.get(target, 0) + len(targets)
+        rows = match(boxes[own], scores[own], targets, truth.boxes(target, ignored=True))
+        self.found.setdefault(target, []).append(rows)
+
+
+def match(
+    boxes: Boxes, scores: Array, targets: Boxes, ignored: Boxes, overlap: float = 0.5
+) -> Array:
+    """Score and hit (by IoU) of each detection, except those that lie on an ignored box."""
+    shared = geometry.iou(boxes, targets)
+    excused = geometry.share_inside(boxes, ignored).max(axis=1, initial=0) >= 0.5
+    rows = []
+    for index in np.argsort(-scores, kind="stable"):
+        hit = shared[index].max(initial=0) >= overlap
+        if hit:
+            shared[:, shared[index].argmax()] = 0
+        if hit or not excused[index]:
+            rows.append((scores[index], hit))
+    return np.array(rows, np.float32).reshape(-1, 2)
+
+
+def recall_and_ap(rows: Array, wanted: int, precision: float) -> tuple[float, float]:
+    """The highest recall at this precision or better, and the average precision."""
+    rows = rows[np.argsort(-rows[:, 0], kind="stable")]
+    ends = np.flatnonzero(np.diff(rows[:, 0], append=-np.inf))  # no threshold can split a tie
+    hits = rows[:, 1].cumsum()[ends]
+    envelope = np.maximum.accumulate((hits / (ends + 1))[::-1])[::-1]
+    recall = hits[envelope >= precision].max(initial=0) / wanted
+    return float(recall), float(np.diff(hits, prepend=0) @ envelope / wanted)
+
+
+def at_scale(detector: Detector, scale: float, image: Image) -> Detections:
+    size = size_of(image)
+    shown = max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
+    boxes, scores, labels = as_detections(detector(resize(image, shown)))
+    return geometry.scale(boxes, shown, size), scores, labels
+
+
+def ways(
+    detector: Detector, attention: Attention, scales: Sequence[float], **mosaic: Any
+) -> dict[str, Detector]:
+    """The detector on the whole frame at each scale, and behind attention at several settings."""
+    fixed = "canvas" in getattr(detector, "mosaic_settings", {})  # it resizes every frame itself
+    found: dict[str, Detector] = {
+        f"whole frame x{scale:g}": partial(at_scale, detector, scale)
+        for scale in ((1,) if fixed else scales)
+    }
+    usual = FocusedDetector(detector, attention, **mosaic).settings.target_size
+    for size_factor, score_factor in _FOCUSED:
+        size = int(np.clip(usual * size_factor, 16, 1024))
+        least = min(1.0, attention.settings.min_score * score_factor)
+        settings: dict[str, Any] = mosaic | {"target_size": size}
+        found[f"attention, target_size {size}, min_score {least:.2g}"] = FocusedDetector(
+            detector, attention.changed(min_score=least), **settings
+        )
+    return found
+
+
+def trying(
+    frames: Iterable[tuple[SourceFrame, Truth | None]],
+    detectors: Mapping[str, Detector],
+    targets: Sequence[str],
+    trials: list[Trial],
+) -> Iterator[tuple[SourceFrame, Truth | None]]:
+    """Pass the frames on, and fill `trials` with how each detector does on the labelled ones."""
+    trials += [Trial(name, isinstance(way, FocusedDetector)) for name, way in detectors.items()]
+    for frame, truth in frames:
+        if truth and truth.labelled & set(targets):
+            for trial, detector in zip(trials, detectors.values(), strict=True):
+                start = time.perf_counter()
+                found = detector(frame.image)
+                trial.seconds.append(time.perf_counter() - start)
+                for target in truth.labelled & set(targets):
+                    trial.add(found, truth, target)
+        yield frame, truth
+
+
+def compare(
+    inputs: Sequence[Sequence[Trial]], target: str, precision: float
+) -> dict[str, Any] | None:
+    """Each way's figures, and the fastest way of each kind that comes near the best recall.
+
+    Times are means, since a mosaic's cost varies from frame to frame.
+    """
+    points = []
+    for trials in zip(*inputs, strict=True):
+        if not (wanted := sum(trial.wanted.get(target, 0) for trial in trials)):
+            return None
+        rows = np.vstack([rows for trial in trials for rows in trial.found.get(target, [])])
+        recall, ap = recall_and_ap(rows, wanted, precision)
+        milliseconds = float(np.concatenate([trial.seconds for trial in trials]).mean() * 1e3)
+        points.append(
+            {
+                "name": trials[0].name,
+                "focused": trials[0].focused,
+                "recall": recall,
+                "ap": ap,
+                "ms": milliseconds,
+            }
+        )
+    goal = max(point["recall"] for point in points if not point["focused"]) - NEAR_BEST
+    whole, focused = (
+        min(
+            (p for p in points if p["focused"] == kind and p["recall"] >= goal),
+            key=lambda p: p["ms"],
+            default=None,
+        )
+        for kind in (False, True)
+    )
+    return {
+        "precision": precision,
+        "recall_goal": goal,
+        "points": points,
+        "fastest_whole": whole,
+        "fastest_focused": focused,
+        "speedup": whole["ms"] / focused["ms"] if whole and focused and goal > 0 else None,
+    }

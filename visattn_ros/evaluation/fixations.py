@@ -1,0 +1,134 @@
+"""Score maps against where people looked, as Ehinger et al. (2009) did."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from visattn_ros.arrays import Array, Map, Size
+from visattn_ros.attention import Attention
+from visattn_ros.errors import VisattnError
+from visattn_ros.evaluation import measures
+from visattn_ros.evaluation.comparison import AS_SET, baselines, variants
+from visattn_ros.evaluation.measures import PERCENTS
+from visattn_ros.frame import size_of
+from visattn_ros.io.fixations import FREE, Viewing
+from visattn_ros.io.pairing import pair
+from visattn_ros.io.pictures import read_picture
+
+COLUMNS = (*(f"fixations@{percent}" for percent in PERCENTS), "auc", "nss")
+AGREEMENT, CONTROL = "observers' agreement", "cross-image control"
+_SEARCH_FIXATIONS = 3
+_BLUR = 18.7 / 800  # of the picture's width
+_GRID = 160  # columns of the observers' maps
+_UNIT = (1, 1)
+
+
+def score_fixations(
+    viewings: Mapping[Path, Viewing], pictures: Iterable[Path], attention: Attention, compare: bool
+) -> dict[str, Any]:
+    """Figures for each task. Agreement and the control need no pictures; attention's maps do."""
+    pictures = list(pictures)
+    picture_of = {name: picture for picture, name in pair(viewings, pictures).items()}
+    if pictures and not picture_of:
+        raise VisattnError(f"the fixations name none of the pictures; one names {min(viewings)}")
+    rows: dict[str, dict[str, list[Array]]] = defaultdict(lambda: defaultdict(list))
+    looked: dict[str, list[tuple[list[Array], Size]]] = defaultdict(list)
+    skipped = {
+        "pictures without fixations": len(pictures) - len(picture_of),
+        "fixations without a picture": 0,
+    }
+    for name, viewing in sorted(viewings.items()):
+        image = read_picture(picture_of[name]) if name in picture_of else None
+        size = viewing.size or (None if image is None else size_of(image))
+        skipped["fixations without a picture"] += image is None
+        if size is None:
+            continue
+        if not (observers := _observers(viewing, size)):
+            skipped["pictures without fixations"] += 1
+            continue
+        looked[viewing.task].append((observers, size))
+        if image is not None:
+            for variant, values in _maps(attention, image, viewing.task, compare).items():
+                rows[viewing.task][variant].append(_figures([(values, np.vstack(observers))]))
+    if not looked:
+        raise VisattnError(
+            "no fixations can be scored: each scanpath needs one after its start, inside a picture "
+            "of known size (name the pictures, or add width and height columns)"
+        )
+    for task, images in looked.items():
+        _add_observers(images, rows[task])
+    tasks = {
+        task: {
+            "images": len(looked[task]),
+            "maps": {name: _means(np.array(r)) for name, r in maps.items()},
+        }
+        for task, maps in rows.items()
+    }
+    return {"tasks": tasks, "skipped": skipped}
+
+
+def _observers(viewing: Viewing, size: Size) -> list[Array]:
+    """Each observer's counted fixations, as shares of the picture's size."""
+    stop = None if viewing.task == FREE else 1 + _SEARCH_FIXATIONS
+    paths = (path[1:stop] / size for path in viewing.scanpaths)
+    inside = (path[((path >= 0) & (path <= 1)).all(axis=1)] for path in paths)
+    return [path for path in inside if len(path)]
+
+
+def _maps(attention: Attention, image: Array, task: str, compare: bool) -> dict[str, Map]:
+    if task == FREE or not attention.settings.targets:
+        values = attention.changed(targets=())(image).map
+        return {"saliency": values, **(baselines(values.shape) if compare else {})}
+    seen = attention.observe(image)
+    others = variants(seen.maps(attention.settings.targets[0])) if compare else {}
+    return {AS_SET: attention.decide(seen).map, **others}
+
+
+def _add_observers(images: list[tuple[list[Array], Size]], rows: dict[str, list[Array]]) -> None:
+    others = np.random.default_rng(0).permutation(len(images))
+    partner = dict(zip(others, np.roll(others, 1), strict=True))
+    for index, (observers, size) in enumerate(images):
+        if len(observers) > 1:
+            rest = (np.vstack(observers[:i] + observers[i + 1 :]) for i in range(len(observers)))
+            maps = (_density(points, size) for points in rest)
+            rows[AGREEMENT].append(_figures(zip(maps, observers, strict=True)))
+        if partner[index] != index:
+            elsewhere = _density(np.vstack(images[partner[index]][0]), size)
+            rows[CONTROL].append(_figures([(elsewhere, np.vstack(observers))]))
+
+
+def _density(points: Array, size: Size) -> Map:
+    aspect = size[1] / size[0]
+    across, down = (
+        np.exp(
+            -((((np.arange(count) + 0.5) / count - points[:, axis, None]) * stretch / _BLUR) ** 2)
+            / 2
+        )
+        for axis, count, stretch in ((0, _GRID, 1), (1, max(1, round(_GRID * aspect)), aspect))
+    )
+    return down.T @ across
+
+
+def _figures(pairs: Iterable[tuple[Map, Array]]) -> Array:
+    """One picture's `COLUMNS`, averaged over its fixations."""
+    rows = []
+    for values, points in pairs:
+        ranked = measures.ranks(values, points, _UNIT)
+        kept = (measures.kept(ranked, percent) for percent in PERCENTS)
+        rows.append(
+            np.column_stack(
+                [*kept, measures.point_auc(ranked), measures.nss(values, points, _UNIT)]
+            )
+        )
+    return np.vstack(rows).mean(axis=0)
+
+
+def _means(rows: Array) -> dict[str, Any]:
+    figures = {
+        name: measures.mean(column, np.arange(len(rows)))
+        for name, column in zip(COLUMNS, rows.T, strict=True)
+    }
+    return {"images": len(rows), **figures}

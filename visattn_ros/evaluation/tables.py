@@ -1,0 +1,119 @@
+"""The figures of an evaluation as tables, for the terminal, the report and the model card."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from tabulate import tabulate
+
+from visattn_ros.evaluation.fixations import COLUMNS
+
+_KEPT = ("kept@5", "kept@10", "kept@20")
+_FRAMES = (
+    "frames",
+    "frames_with",
+    "frames_without",
+    "area",
+    "area_with",
+    "area_without",
+    "presence",
+    "presence_auc",
+    "on_mask@5",
+)
+
+
+class Table(NamedTuple):
+    title: str
+    header: list[str]
+    rows: list[list[str]]
+    note: str = ""
+
+    def markdown(self) -> str:
+        body = tabulate(self.rows, self.header, "github", disable_numparse=True)
+        return "\n\n".join(filter(None, [self.title, body, self.note]))
+
+
+def table(
+    title: str,
+    rows: Mapping[str, Mapping[str, Any]],
+    columns: Sequence[str],
+    intervals: bool = True,
+) -> Table:
+    """Columns that are empty in every row are left out."""
+    shown = [name for name in columns if any(row.get(name) is not None for row in rows.values())]
+    cells = [[name, *(_cell(row.get(c), intervals) for c in shown)] for name, row in rows.items()]
+    return Table(title, ["", *(name.replace("_", " ") for name in shown)], cells)
+
+
+def _cell(value: Any, intervals: bool) -> str:
+    if isinstance(value, dict):
+        spread = intervals and value["low"] < value["high"]
+        return f"{value['value']:.3f}" + (
+            f" ({value['low']:.2f}-{value['high']:.2f})" if spread else ""
+        )
+    return "" if value is None else f"{value:.3f}" if isinstance(value, float) else str(value)
+
+
+def tables(results: Mapping[str, Any], intervals: bool = True) -> Iterator[Table]:
+    for target, figures in results.get("targets", {}).items():
+        sources = figures["by_source"] if len(figures["by_source"]) > 1 else {}
+        rows = {"all": figures["all"]}
+        if figures["all"]["targets"]:
+            objects = {
+                **rows,
+                "human-labelled": figures["human_labelled"],
+                **figures["by_size"],
+                **sources,
+            }
+            yield table(
+                f"{target}: targets kept", objects, ("targets", *_KEPT, "covered"), intervals
+            )
+        yield table(f"{target}: area and presence", rows | sources, _FRAMES, intervals)
+        if len(figures.get("maps", ())) > 1:
+            yield table(f"{target}: cues and fusions", figures["maps"], _KEPT, intervals)
+        if figures.get("detector"):
+            yield detector_table(target, figures["detector"])
+    for task, figures in results.get("fixations", {}).get("tasks", {}).items():
+        yield table(f"Fixations, {task}", figures["maps"], ("images", *COLUMNS), intervals)
+
+
+def detector_table(target: str, figures: Mapping[str, Any]) -> Table:
+    rows = {point["name"]: {**point, "ms": f"{point['ms']:.1f}"} for point in figures["points"]}
+    title = f"{target}: the detector, with recall at precision {figures['precision']:g}"
+    goal = f"recall {figures['recall_goal']:.3f}, which is 2 points under the whole frame's best"
+    if figures["recall_goal"] <= 0:
+        note = "On whole frames the detector finds next to nothing at this precision."
+    elif speedup := figures["speedup"]:
+        verdict = "pays" if speedup > 1 else "does not pay"
+        names = f"{figures['fastest_focused']['name']} against {figures['fastest_whole']['name']}"
+        note = f"Attention {verdict}: it is {speedup:.1f} times as fast ({names}) to {goal}."
+    else:
+        note = f"Attention does not pay: no setting tried reaches {goal}."
+    return table(title, rows, ("recall", "ap", "ms"))._replace(note=note)
+
+
+def notes(results: Mapping[str, Any]) -> Iterator[str]:
+    """What a reader must know beside the tables."""
+    if time := results.get("time_ms"):
+        yield (
+            f"{results['frames']} frames; {time['median']:.1f} ms each (median), "
+            f"{time['p95']:.1f} ms at the 95th percentile."
+        )
+    for entry in results.get("inputs", []):
+        yield from (f"{entry['input']}: {problem}" for problem in problems(entry))
+    for kind, count in results.get("fixations", {}).get("skipped", {}).items():
+        if count:
+            yield f"Skipped by the model's scores: {count} {kind}."
+
+
+def problems(entry: Mapping[str, Any]) -> Iterator[str]:
+    """Everything about one input that was not as it should be."""
+    if entry.get("error"):
+        yield f"failed: {entry['error']}"
+    if entry.get("partial"):
+        yield f"partial result: {entry['partial']}"
+    if entry.get("dropped"):
+        yield f"{entry['dropped']} frames could not be decoded ({entry['drop_reasons'][0]})"
+    if entry.get("unlabelled"):
+        yield f"{entry['unlabelled']} frames have no labels for the targets, and are not scored"
+    if entry.get("labels_without_picture"):
+        yield f"{entry['labels_without_picture']} labelled pictures were not found"

@@ -1,0 +1,1 @@
+"""Fitting models. Needs the `train` extra; only the `network` features need PyTorch."""

@@ -1,0 +1,157 @@
+"""Random crops for the network, with the heat maps and boxes that it should give for them."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from visattn_ros import boxes as geometry
+from visattn_ros.arrays import Array, Boxes, Image
+from visattn_ros.frame import CELL
+from visattn_ros.training.augment import degrade
+from visattn_ros.training.examples import Example
+
+SIDE = 192
+CELLS = SIDE // CELL
+# Longer side of an object, in pixels. One pass learns SMALLEST to LARGEST. Objects past
+# TOO_LARGE are background to it: the pass over the shrunken frame finds those.
+SMALLEST, LARGEST, TOO_LARGE = 11, 168, 240
+ON_TARGET = 0.7  # share of the crops that are placed on an object
+_CENTRES = (np.arange(CELLS, dtype=np.float32) + 0.5) * CELL
+
+
+class Batch(NamedTuple):
+    images: Array  # (N, SIDE, SIDE, 3) uint8
+    heat: Array  # (N, targets, CELLS, CELLS)
+    heat_weight: Array  # 0 where the labels say nothing
+    boxes: Array  # (N, targets, CELLS, CELLS, 4): xyxy, from the cell's centre
+    box_weight: Array
+
+
+class Crops:
+    """Draws batches. `areas` are the targets that are learnt as masks, not as centres."""
+
+    def __init__(
+        self, examples: Sequence[Example], targets: Sequence[str], areas: Collection[str]
+    ) -> None:
+        self._examples, self._targets, self._areas = examples, targets, areas
+        self._halves = [cv2.pyrDown(example.image) for example in examples]
+        self._masks = [
+            {
+                target: example.truth.mask(target, example.image.shape[1::-1])
+                for target in areas
+                if target in example.truth.labelled
+            }
+            for example in examples
+        ]
+        # A crowd counts for less than its number, so that a few pictures cannot dominate.
+        self._objects, odds = [], []
+        for index, example in enumerate(examples):
+            for rank, target in enumerate(t for t in targets if t not in areas):
+                boxes = example.truth.boxes(target)
+                self._objects += [(index, box) for box in boxes]
+                odds += [max(len(boxes), 1) ** -0.3 * (0.8 if rank else 1)] * len(boxes)
+        self._odds = np.cumsum(odds)
+
+    def batch(self, count: int, rng: np.random.Generator) -> Batch:
+        shape = (count, len(self._targets), CELLS, CELLS)
+        batch = Batch(
+            np.empty((count, SIDE, SIDE, 3), np.uint8),
+            np.zeros(shape, np.float32),
+            np.zeros(shape, np.float32),
+            np.zeros((*shape, 4), np.float32),
+            np.zeros(shape, np.float32),
+        )
+        for slot in range(count):
+            index, view = self._choose(rng)
+            batch.images[slot] = degrade(self._cut(index, view), rng)
+            for channel, target in enumerate(self._targets):
+                if target in self._examples[index].truth.labelled:
+                    self._draw(index, view, target, *(part[slot, channel] for part in batch[1:]))
+        return batch
+
+    def _choose(self, rng: np.random.Generator) -> tuple[int, Array]:
+        """An example, and the affine map from its pixels to the crop's."""
+        zoom = np.exp(rng.uniform(np.log(0.55), np.log(1.35)))
+        if self._objects and rng.random() < ON_TARGET:
+            index, box = self._objects[np.searchsorted(self._odds, rng.random() * self._odds[-1])]
+            extent = (box[2:] - box[:2]).max()
+            if extent * zoom > LARGEST or rng.random() < 0.25:
+                zoom = min(np.exp(rng.uniform(np.log(18), np.log(LARGEST))) / extent, 1.6)
+            zoom = max(zoom, min(15 / extent, 1.6), 0.2)
+            centre = (box[:2] + box[2:]) / 2 + rng.uniform(-0.42, 0.42, 2) * SIDE / zoom
+        else:
+            index = int(rng.integers(len(self._examples)))
+            centre = rng.random(2) * self._examples[index].image.shape[1::-1]
+            if rng.random() < 0.12:
+                zoom = rng.uniform(0.25, 0.5)
+        size = np.array(self._examples[index].image.shape[1::-1])
+        reach = np.minimum(SIDE / 2 / zoom, size / 2)
+        centre = np.clip(centre, reach, size - reach)
+
+        tilt = rng.normal(0, 0.08) if rng.random() < 0.3 else 0.0
+        stretch = np.exp(rng.uniform(-0.12, 0.12))
+        linear = np.array([[np.cos(tilt), -np.sin(tilt)], [np.sin(tilt), np.cos(tilt)]])
+        linear = linear * (zoom * stretch * rng.choice([-1, 1]), zoom / stretch)
+        return index, np.column_stack([linear, SIDE / 2 - linear @ centre])
+
+    def _cut(self, index: int, view: Array) -> Image:
+        if abs(np.linalg.det(view[:, :2])) < 0.55**2:
+            return _warp(self._halves[index], view * (2, 2, 1), SIDE, 114)
+        return _warp(self._examples[index].image, view, SIDE, 114)
+
+    def _draw(
+        self,
+        index: int,
+        view: Array,
+        target: str,
+        heat: Array,
+        heat_weight: Array,
+        boxes: Array,
+        box_weight: Array,
+    ) -> None:
+        heat_weight[:] = 1
+        truth = self._examples[index].truth
+        whole = _moved(truth.boxes(target), view)
+        seen = geometry.clip(whole, (SIDE, SIDE))
+        extent = geometry.sizes(whole).max(axis=1)
+        visible = geometry.areas(seen) / geometry.areas(whole)
+        usable = (extent >= SMALLEST) & (extent <= TOO_LARGE) & (visible > 0.35)
+        doubtful = _moved(truth.boxes(target, ignored=True), view)
+        if target not in self._areas:
+            unsure = (extent <= TOO_LARGE) & (~usable | (extent > LARGEST))
+            doubtful = np.vstack([doubtful, whole[unsure]])
+        for x0, y0, x1, y1 in geometry.to_pixels(doubtful / CELL, (CELLS, CELLS)):
+            heat_weight[y0:y1, x0:x1] = 0
+        if target in self._areas:
+            fine = _warp(self._masks[index][target], view / 2, SIDE // 2, 0)
+            heat[:] = fine.reshape(CELLS, CELL // 2, CELLS, CELL // 2).mean(axis=(1, 3))
+            return
+        for box, side in zip(seen[usable], extent[usable], strict=True):
+            (x, y), (width, height) = (box[:2] + box[2:]) / 2, box[2:] - box[:2]
+            bump = np.outer(_bell(y, 0.1 * height), _bell(x, 0.14 * width))
+            mass = bump.sum()
+            rows, columns = np.nonzero((bump > heat) & (bump > 0.1))
+            boxes[rows, columns] = box - np.tile(_CENTRES[np.c_[columns, rows]], 2)
+            box_weight[rows, columns] = bump[rows, columns] / np.sqrt(2 * mass)
+            if side <= LARGEST:  # small objects have few cells, so each counts for more
+                heat_weight[rows, columns] = max(1.0, np.sqrt(10 / mass))
+            np.maximum(heat, bump, out=heat)
+
+
+def _bell(centre: float, spread: float) -> Array:
+    bell = np.exp(-((_CENTRES - centre) ** 2) / (2 * (spread**2 + (CELL / 2) ** 2)))
+    return bell / bell.max()
+
+
+def _moved(boxes: Boxes, view: Array) -> Boxes:
+    """Boxes under a small tilt keep their size: their corners are mostly background."""
+    centres = geometry.centres(boxes) @ view[:, :2].T + view[:, 2]
+    return geometry.from_centres(centres, geometry.sizes(boxes) * np.hypot(*view[:, :2]))
+
+
+def _warp(image: Image, view: Array, side: int, fill: int) -> Image:
+    on_pixel_centres = view.copy()
+    on_pixel_centres[:, 2] += view[:, :2].sum(axis=1) / 2 - 0.5
+    return cv2.warpAffine(image, on_pixel_centres, (side, side), borderValue=(fill,) * 3)
