@@ -1,0 +1,33 @@
+# The defaults, written by `make docs`. Copy this, and pass the copy as params_file.
+/**/attention:
+  ros__parameters:
+    # Most threads at work, in all libraries together; 0 for two (a whole number from 0 to 256)
+    threads: 0
+    # Where the network runs (one of cpu, gpu)
+    device: cpu
+    # What to look for; `none` gives saliency alone (names from the model, as a list or with commas)
+    targets: [person]
+    # The target feature model (one of network, boosted, hog)
+    features: network
+    # How the weighted cues are combined (one of product, sum)
+    fusion: product
+    # Weights of features, context and saliency; `model` takes the model's own (`model`, or three numbers of 0 or more that are not all 0, such as 60-25-15)
+    weights: model
+    # Share of the map in each target's mask (a number from 0.01 to 100)
+    top_percent: 5.0
+    # Regions less likely than this to hold a target are dropped (a number from 0 to 1)
+    min_score: 0.03
+    # Room on each side of a target, as a share of its size (a number from 0 to 2)
+    margin: 0.15
+    # Most regions in one frame (a whole number from 1 to 256)
+    max_regions: 64
+    # Frames are searched with as many pixels as a 4:3 picture of this width (a whole number from 64 to 4608)
+    resolution: 512
+    # A model folder; empty for the bundled model (text)
+    model: ''
+    # Several cameras: each NAME has the input `NAME/image` and the outputs `~/NAME/...` (names of letters, digits and underscores, as a list or with commas)
+    cameras: ''
+    # Configure and activate without a lifecycle manager (true or false)
+    autostart: true
+    # Subscribe to the camera only while an output has a listener (true or false)
+    lazy: false

@@ -1,0 +1,101 @@
+"""Write the files that follow from the declared settings. Run by `make docs`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import yaml
+
+from visattn_ros.detectors import DetectorSettings
+from visattn_ros.evaluation.jobs import JobSettings
+from visattn_ros.evaluation.settings import EvaluationSettings
+from visattn_ros.io.source import Selection
+from visattn_ros.nodes.settings import CameraSettings, NodeSettings, ReplySettings
+from visattn_ros.options import Settings
+from visattn_ros.planner import PlannerSettings
+from visattn_ros.settings import AttentionSettings
+from visattn_ros.training.settings import TrainingSettings
+
+ROOT = Path(__file__).resolve().parents[1]
+INTRODUCTION = """\
+# Settings
+
+<!-- Written by `make docs` from the declarations in the source. -->
+
+A setting has one name everywhere: `top_percent` is a ROS parameter, a keyword argument and the flag
+`--top-percent`. **Live** ones can change while a node runs; a refused value leaves the old one.
+"""
+SECTIONS: dict[str, tuple[str, Sequence[type[Settings]]]] = {
+    "Attention": (
+        "`Attention`, the attention and mosaic nodes, `demo`, `run` and `evaluate`.",
+        [AttentionSettings],
+    ),
+    "Nodes": ("The attention, mosaic and detector nodes.", [NodeSettings]),
+    "Mosaic": (
+        "The mosaic node and, but for `reply_timeout`, `FocusedDetector`, "
+        "which holds and sweeps only with `video=True`.",
+        [PlannerSettings, ReplySettings],
+    ),
+    "Detector": ("The detector node, which also takes `threads` and `device`.", [DetectorSettings]),
+    "Camera": ("The camera node and `demo`.", [CameraSettings]),
+    "Frames": ("`run`, `evaluate` and `train`.", [Selection]),
+    "Many inputs": ("`run` and `evaluate`.", [JobSettings]),
+    "Evaluation": ("`evaluate`.", [EvaluationSettings]),
+    "Training": ("`train`.", [TrainingSettings]),
+}
+
+
+def reference() -> str:
+    lines = [INTRODUCTION]
+    for title, (users, groups) in SECTIONS.items():
+        lines += [
+            f"## {title}\n\n{users}\n",
+            "| Name | Default | Meaning | Values |",
+            "|---|---|---|---|",
+        ]
+        for name, option in (item for group in groups for item in group.options().items()):
+            default = f"`{option.shown}`" if option.shown else ""
+            meaning = option.help + ". **Live**" * option.live
+            lines.append(f"| `{name}` | {default} | {meaning} | {option.allowed} |")
+        lines.append("")
+    return "\n".join(lines)
+
+
+def parameter_file(nodes: dict[str, Sequence[type[Settings]]]) -> str:
+    lines = ["# The defaults, written by `make docs`. Copy this, and pass the copy as params_file."]
+    for node, groups in nodes.items():
+        lines += [f"/**/{node}:", "  ros__parameters:"]
+        for name, option in (item for group in groups for item in group.options().items()):
+            value = (
+                (list(option.default) or "")
+                if isinstance(option.default, tuple)
+                else option.default
+            )
+            entry = yaml.safe_dump(
+                {name: value}, default_flow_style=None if isinstance(value, list) else False
+            )
+            # The launch file fits these to the detector, unless a parameter file sets them.
+            fitted = node == "mosaic" and name in ("target_size", "max_zoom", "surround", "canvas")
+            lines += [
+                f"    # {option.help} ({option.allowed})",
+                f"    {'# ' * fitted}{entry.strip()}",
+            ]
+    return "\n".join(lines) + "\n"
+
+
+def generated() -> dict[Path, str]:
+    chain = {
+        "mosaic": [AttentionSettings, PlannerSettings, ReplySettings, NodeSettings],
+        "detector": [DetectorSettings, NodeSettings],
+    }
+    return {
+        ROOT / "docs" / "settings.md": reference(),
+        ROOT / "config" / "attention.yaml": parameter_file(
+            {"attention": [AttentionSettings, NodeSettings]}
+        ),
+        ROOT / "config" / "detect.yaml": parameter_file(chain),
+    }
+
+
+if __name__ == "__main__":
+    for path, text in generated().items():
+        path.write_text(text)

@@ -1,0 +1,44 @@
+import ast
+import runpy
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[1]
+LAYERS = {"io": 1, "evaluation": 2, "training": 3, "nodes": 4, "cli": 5}  # the core is 0
+HOMES = {
+    **dict.fromkeys(
+        ("rclpy", "launch", "launch_ros", "rcl_interfaces", "diagnostic_msgs"), "nodes"
+    ),
+    **dict.fromkeys(("torch", "sklearn", "onnx"), "training"),
+    **dict.fromkeys(("matplotlib", "distributed"), "evaluation"),
+    **dict.fromkeys(("rosbags", "mcap"), "io"),
+}
+
+
+def imports(file):
+    for node in ast.walk(ast.parse(file.read_text())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def test_imports_point_one_way():
+    for file in (ROOT / "visattn_ros").rglob("*.py"):
+        part = file.relative_to(ROOT).parts[1]
+        for name in imports(file):
+            top, below = [*name.split("."), ""][:2]
+            assert HOMES.get(top, part) == part, f"{file} imports {name}"
+            if top == "visattn_ros":
+                assert LAYERS.get(below, 0) <= LAYERS.get(part, 0), f"{file} imports {name}"
+
+
+def test_the_reference_and_the_parameter_file_follow_the_settings():
+    for path, text in runpy.run_path(str(ROOT / "docs" / "generate.py"))["generated"]().items():
+        assert path.read_text() == text, f"{path} is out of date: run `make docs`"
+
+
+def test_package_xml_is_valid():
+    package = pytest.importorskip("catkin_pkg.package").parse_package(str(ROOT), warnings := [])
+    assert package.get_build_type() == "ament_python" and not warnings

@@ -1,0 +1,1 @@
+"""ROS 2 nodes. Nothing else in the package imports ROS."""

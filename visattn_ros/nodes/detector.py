@@ -1,0 +1,34 @@
+"""`detector_node`: a plain detector, images in and detections out."""
+
+import time
+from typing import Any
+
+from visattn_ros.arrays import Image
+from visattn_ros.detectors import DetectorSettings, open_detector
+from visattn_ros.io import messages
+from visattn_ros.io.message_types import DETECTIONS
+from visattn_ros.nodes.base import FrameNode
+from visattn_ros.nodes.stream import Stream
+from visattn_ros.settings import ComputeSettings
+from visattn_ros.threads import limit_process
+
+
+class DetectorNode(FrameNode):
+    def __init__(self) -> None:
+        super().__init__("detector", [DetectorSettings, ComputeSettings])
+
+    def load(self) -> None:
+        settings, compute = self.settings[DetectorSettings], self.settings[ComputeSettings]
+        limit_process(compute.threads)
+        self._detector = open_detector(settings, compute.threads, compute.device)
+        self.facts["model"] = settings.detector
+
+    def connect(self, stream: Stream) -> None:
+        stream.add_output("detections", DETECTIONS)
+
+    def process(self, stream: Stream, header: Any, image: Image) -> dict[str, float]:
+        start = time.perf_counter()
+        found = self._detector(image)
+        seconds = time.perf_counter() - start
+        stream.outputs["detections"].send(messages.detections(header, *found))
+        return {"detector": seconds}

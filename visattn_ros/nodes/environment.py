@@ -1,0 +1,46 @@
+"""Environment variables for the nodes' processes. Imports no ROS."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+
+PROFILE = Path(__file__).with_name("fastdds.xml")
+# Keep freed frames in the heap: most of the cost of receiving one is otherwise page faults.
+_ALLOCATOR = {"MALLOC_TRIM_THRESHOLD_": "268435456", "MALLOC_MMAP_THRESHOLD_": "33554432"}
+_OWN_TRANSPORT = (
+    "FASTRTPS_DEFAULT_PROFILES_FILE",
+    "FASTDDS_DEFAULT_PROFILES_FILE",
+    "FASTDDS_BUILTIN_TRANSPORTS",
+    "ROS_DISCOVERY_SERVER",
+)
+_OWN_FILES = ("DEFAULT_FASTRTPS_PROFILES.xml", "DEFAULT_FASTDDS_PROFILES.xml")
+_SHARED_MEMORY = Path("/dev/shm")
+
+
+def large_image_settings(current: Mapping[str, str]) -> dict[str, str]:
+    """What to add to `current` to make large images cheap. The user's own choices stay."""
+    added = {name: value for name, value in _ALLOCATOR.items() if name not in current}
+    chosen = any(current.get(name) for name in _OWN_TRANSPORT) or any(
+        map(os.path.exists, _OWN_FILES)
+    )
+    # Humble confines traffic by a transport of its own, which the profile's UDP would bypass.
+    confined = current.get("ROS_LOCALHOST_ONLY") == "1"
+    roomy = _SHARED_MEMORY.is_dir() and shutil.disk_usage(_SHARED_MEMORY).free >= 256 << 20
+    if roomy and not chosen and not confined:
+        added["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(PROFILE)
+    return added
+
+
+def private_graph(current: Mapping[str, str]) -> dict[str, str]:
+    """What to add so that nodes meet only each other: this machine, and a domain of their own."""
+    humble = current.get("ROS_DISTRO") == "humble"
+    taken = int(current.get("ROS_DOMAIN_ID") or 0)
+    return {
+        "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
+        "ROS_STATIC_PEERS": "",
+        "ROS_DISCOVERY_SERVER": "",
+        "ROS_DOMAIN_ID": str(secrets.choice([id for id in range(50, 100) if id != taken])),
+        **({"ROS_LOCALHOST_ONLY": "1"} if humble else {}),
+    }

@@ -1,0 +1,52 @@
+"""The nodes' own settings. Imports no ROS, so that the docs can be made from it."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from visattn_ros.options import Settings, names, option
+
+
+def _camera_names(value: Any) -> tuple[str, ...]:
+    if not all(re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII) for name in names(value)):
+        raise ValueError(value)
+    return tuple(dict.fromkeys(names(value)))
+
+
+@dataclass(frozen=True)
+class NodeSettings(Settings):
+    cameras: tuple[str, ...] = option(
+        (),
+        "Several cameras: each NAME has the input `NAME/image` and the outputs `~/NAME/...`",
+        parse=_camera_names,
+        takes="names of letters, digits and underscores, as a list or with commas",
+    )
+    autostart: bool = option(True, "Configure and activate without a lifecycle manager")
+    lazy: bool = option(
+        False, "Subscribe to the camera only while an output has a listener", live=True
+    )
+
+
+@dataclass(frozen=True)
+class ReplySettings(Settings):
+    reply_timeout: float = option(
+        2.0,
+        "Seconds for which a missing reply of the detector holds up later frames' answers",
+        limits=(0.01, 600),
+        live=True,
+    )
+
+
+@dataclass(frozen=True)
+class CameraSettings(Settings):
+    source: str = option(
+        "", "A video, a folder of pictures, a bag, or a device such as /dev/video0"
+    )
+    topic: str = option("", "The bag's image topic; needed only if it has several")
+    rate: float = option(0.0, "Frames a second; 0 for the source's own timing", limits=(0, 1000))
+    loop: bool = option(False, "Start again at the end, instead of exiting")
+    frames: int = option(0, "Exit after this many frames; 0 for no limit", limits=(0, 1e9))
+    width: int = option(0, "Resize to this width; 0 to follow the source", limits=(0, 8000))
+    height: int = option(0, "Resize to this height; 0 to follow the source", limits=(0, 8000))
+    frame_id: str = option("camera", "The header's frame")
+    wait_for: int = option(0, "Subscribers to wait for before the first frame", limits=(0, 100))
