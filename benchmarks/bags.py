@@ -1,0 +1,68 @@
+"""`visattn run` on a bag: its speed beside decoding and the pipeline alone, and its memory."""
+
+import subprocess
+import sys
+import tempfile
+import time
+from itertools import cycle, islice
+from pathlib import Path
+
+import cv2
+import psutil
+from common import parser, scenes, show
+from rosbags.rosbag2 import StoragePlugin, Writer
+
+from visattn_ros import Attention
+from visattn_ros.io import messages
+from visattn_ros.io.encodings import decode
+from visattn_ros.io.message_types import message_class, serialize, typestore
+
+
+def run(bag: Path) -> tuple[float, float]:
+    """Seconds and peak megabytes of the whole command."""
+    command = [sys.executable, "-m", "visattn_ros.cli.main", "run", bag, "--out", f"{bag}.out"]
+    start, peak = time.perf_counter(), 0
+    with psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            peak = max(peak, process.memory_info().rss)
+            time.sleep(0.05)
+    assert process.returncode == 0
+    return time.perf_counter() - start, peak / 1e6
+
+
+data, attention, rows = parser(__doc__).parse_args().data, Attention(threads=2), []
+header, compressed = messages.header(0, "camera"), message_class("sensor_msgs/CompressedImage")
+kinds = {
+    "640x480 raw": (200, [messages.image(header, image) for image in scenes(data, (640, 480))]),
+    "1080p JPEG": (
+        100,
+        [
+            compressed(header, "jpeg", cv2.imencode(".jpg", image)[1])
+            for image in scenes(data, (1920, 1080))
+        ],
+    ),
+}
+for name, (count, frames) in kinds.items():
+    with tempfile.TemporaryDirectory() as folder:
+        for length in (count, 10 * count):
+            with Writer(
+                Path(folder, str(length)), version=8, storage_plugin=StoragePlugin.MCAP
+            ) as bag:
+                kind = frames[0].__msgtype__
+                topic = bag.add_connection("/image", kind, typestore=typestore())
+                for index, frame in enumerate(islice(cycle(frames), length)):
+                    bag.write(topic, index * 10**8, serialize(frame))
+        (_, short_memory), (seconds, memory) = (
+            run(Path(folder, str(n))) for n in (count, 10 * count)
+        )
+    start = time.perf_counter()
+    for frame in islice(cycle(frames), 10 * count):
+        attention(decode(frame))
+    alone = time.perf_counter() - start
+    rows.append([name, 10 * count, 10 * count / seconds, alone / seconds, short_memory, memory])
+show(
+    "Start-up included",
+    rows,
+    ["", "frames", "frames/s", "of the most possible", "MB at a tenth", "MB"],
+    2,
+)

@@ -1,0 +1,122 @@
+"""What the benchmarks share: arguments, data, timing and the peers."""
+
+import argparse
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from tabulate import tabulate
+
+from visattn_ros import boxes as geometry
+from visattn_ros.arrays import Image, Map
+from visattn_ros.detectors import OnnxDetector
+from visattn_ros.frame import size_of
+from visattn_ros.io.labelled import Labelled
+from visattn_ros.io.source import Selection, SourceFrame
+from visattn_ros.io.truth import Truth
+
+VIDEOS = ("pets09.avi", "mot16-09.mp4")
+_PEERS = {"yolox": "yolox_nano.onnx", "pysaliency": "A checkout of akisatok/pySaliencyMap"}
+
+
+def parser(doc: str | None, *peers: str) -> argparse.ArgumentParser:
+    made = argparse.ArgumentParser(description=doc)
+    made.add_argument("data", type=Path, help="The folder with scenes/, video/ and fixations/")
+    for peer in peers:
+        made.add_argument(f"--{peer}", type=Path, required=True, help=_PEERS[peer])
+    return made
+
+
+def labelled(
+    path: Path, target: str = "person", stride: int = 1
+) -> Iterator[tuple[SourceFrame, Truth]]:
+    for frame, truth in Labelled(path, selection=Selection(stride=stride)):
+        if truth and target in truth.labelled:
+            yield frame, truth
+
+
+def scenes(data: Path, size: tuple[int, int], stride: int = 8) -> list[Image]:
+    return [cv2.resize(f.image, size) for f, _ in labelled(data / "scenes" / "test", stride=stride)]
+
+
+def race(
+    runners: Mapping[str, tuple[Callable[[Image], Any], Sequence[Image]]], rounds: int = 3
+) -> dict[str, tuple[float, float]]:
+    """Median wall and mean CPU milliseconds. Runners take turns, so drift touches all alike."""
+    wall: dict[str, list[float]] = {name: [] for name in runners}
+    cpu = dict.fromkeys(runners, 0.0)
+    for _ in range(rounds):
+        for name, (run, images) in runners.items():
+            run(images[0])
+            cpu[name] -= time.process_time()
+            for image in images:
+                start = time.perf_counter()
+                run(image)
+                wall[name].append(time.perf_counter() - start)
+            cpu[name] += time.process_time()
+    return {n: (float(np.median(w)) * 1e3, cpu[n] / len(w) * 1e3) for n, w in wall.items()}
+
+
+def show(
+    title: str, rows: Sequence[Sequence[Any]], header: Sequence[str] = (), digits: int = 3
+) -> None:
+    print(f"\n{title}\n\n{tabulate(rows, header, 'github', f'.{digits}f')}", flush=True)
+
+
+def any_size(path: Path, folder: str) -> Path:
+    """A copy of a YOLOX model that takes every multiple of 32."""
+    import onnx
+
+    model = onnx.load(path)
+    for axis, name in ((2, "height"), (3, "width")):
+        model.graph.input[0].type.tensor_type.shape.dim[axis].dim_param = name
+    model.graph.output[0].type.tensor_type.shape.dim[1].dim_param = "anchors"
+    del model.graph.value_info[:]
+    onnx.save(model, copy := Path(folder, path.name))
+    return copy
+
+
+def yolox(path: Path, threads: int = 2, confidence: float = 0.02) -> OnnxDetector:
+    with tempfile.TemporaryDirectory() as folder:
+        return OnnxDetector(any_size(path, folder), confidence=confidence, threads=threads)
+
+
+def opencv_hog() -> Any:
+    hog = cv2.HOGDescriptor()
+    hog.setSVMDetector(cv2.HOGDescriptor.getDefaultPeopleDetector())
+    return hog
+
+
+def box_map(boxes: Any, scores: Any, size: tuple[int, int]) -> Map:
+    """Detections as a map: a Gaussian on each box, weighted by its score."""
+    values = np.zeros((size[1] // 4, size[0] // 4), np.float32)
+    for centre, spread, score in zip(
+        geometry.centres(boxes) / 4, geometry.sizes(boxes) / 24 + 0.5, scores, strict=True
+    ):
+        across, down = (
+            np.exp(-(((np.arange(n) + 0.5 - centre[i]) / spread[i]) ** 2) / 2)
+            for i, n in enumerate(values.shape[::-1])
+        )
+        np.maximum(values, score * np.outer(down, across), out=values)
+    return values
+
+
+def hog_map(image: Image) -> Map:
+    """OpenCV's people detector on the doubled frame, as a map."""
+    windows, margins = opencv_hog().detectMultiScale(
+        cv2.resize(image, None, fx=2, fy=2), hitThreshold=-0.5, winStride=(8, 8), groupThreshold=0
+    )
+    return box_map(geometry.from_xywh(windows) / 2, np.exp(np.ravel(margins)), size_of(image))
+
+
+def pysaliency(folder: Path) -> Callable[[Image], Map]:
+    sys.path.insert(0, str(folder))
+    cv2.waitKey = lambda _: -1  # it would sleep 10 ms a frame, which is not its work
+    from pySaliencyMap import pySaliencyMap
+
+    return lambda image: pySaliencyMap(*size_of(image)).SMGetSM(image)

@@ -1,0 +1,110 @@
+"""The other side of the ROS benchmarks: cameras and listeners, in a loopback-only namespace."""
+
+import os
+import socket
+import struct
+import sys
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import psutil
+import rclpy
+from diagnostic_msgs.msg import DiagnosticArray
+from rclpy.signals import SignalHandlerOptions
+
+from visattn_ros.arrays import Image
+from visattn_ros.io import messages
+from visattn_ros.io.message_types import DETECTIONS, IMAGE, serialize
+from visattn_ros.nodes.environment import large_image_settings, private_graph
+from visattn_ros.nodes.links import ros_class
+
+
+def isolate() -> None:
+    """Start this script again with only a loopback interface, and the launch files' settings."""
+    if [name for _, name in socket.if_nameindex()] != ["lo"] or "ISOLATED" not in os.environ:
+        added = {**private_graph(os.environ), **large_image_settings(os.environ), "ISOLATED": "1"}
+        script = ["sh", "-c", 'ip link set lo up && exec "$@"', "-", sys.executable, *sys.argv]
+        os.execvpe(
+            "unshare", ["unshare", "--net", "--map-root-user", *script], {**os.environ, **added}
+        )
+
+
+def packed(images: Sequence[Image]) -> list[bytes]:
+    return [serialize(messages.image(messages.header(0, "camera"), image)) for image in images]
+
+
+def megabytes(pid: int) -> float:
+    return psutil.Process(pid).memory_info().rss / 1e6
+
+
+class Rig:
+    def __init__(self) -> None:
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+        self.node = rclpy.create_node("rig")
+        self.heard: dict[str, list[tuple[int, int]]] = defaultdict(list)  # stamp, arrival
+        self.health: dict[str, dict[str, str]] = {}
+        self._subscriptions: dict[str, Any] = {}
+        self.node.create_subscription(DiagnosticArray, "/diagnostics", self._note, 10)
+        threading.Thread(target=rclpy.spin, args=[self.node], daemon=True).start()
+
+    def _note(self, report: DiagnosticArray) -> None:
+        for status in report.status:
+            self.health[status.name] = {pair.key: pair.value for pair in status.values}
+
+    def listen(self, topic: str) -> list[tuple[int, int]]:
+        def hear(data: bytes) -> None:
+            seconds, nanoseconds = struct.unpack_from("<iI", data, 4)
+            self.heard[topic].append((seconds * 10**9 + nanoseconds, time.time_ns()))
+
+        if topic not in self._subscriptions:
+            self._subscriptions[topic] = self.node.create_subscription(
+                ros_class(DETECTIONS), topic, hear, 100, raw=True
+            )
+        self.heard[topic].clear()
+        return self.heard[topic]
+
+    def camera(self, topic: str = "image") -> Any:
+        return self.node.create_publisher(ros_class(IMAGE), topic, 5)
+
+    def play(
+        self, cameras: Sequence[Any], frames: Sequence[bytes], rate: float, count: int
+    ) -> None:
+        start = time.monotonic()
+        for index in range(count):
+            time.sleep(max(0, start + index / rate - time.monotonic()))
+            for camera in cameras:
+                send(camera, frames[index % len(frames)])
+
+    def warm(self, cameras: Sequence[Any], frames: Sequence[bytes], topics: Sequence[str]) -> None:
+        """Send frames until every topic answers, then forget the answers."""
+        heard = [self.listen(topic) for topic in topics]
+        wait(lambda: self.play(cameras, frames, 30, 1) or all(heard), 0.1)
+        time.sleep(1)
+        for each in heard:
+            each.clear()
+
+
+def send(camera: Any, frame: bytes) -> None:
+    stamp = struct.pack("<iI", *divmod(time.time_ns(), 10**9))
+    camera.publish(b"".join([frame[:4], stamp, memoryview(frame)[12:]]))
+
+
+def wait(condition: Callable[[], Any], step: float = 0.02) -> None:
+    deadline = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(step)
+
+
+def latency(heard: Sequence[tuple[int, int]]) -> float:
+    """Median milliseconds from the camera's stamp to the answer's arrival."""
+    return float(np.median([arrival - stamp for stamp, arrival in heard])) / 1e6
+
+
+def finish() -> None:
+    sys.stdout.flush()
+    os._exit(0)  # the listening thread never ends

@@ -1,0 +1,62 @@
+"""1080p at 30 Hz, with bad frames, size changes, parameter changes and camera restarts."""
+
+import time
+from itertools import pairwise
+
+from common import parser, scenes
+from rcl_interfaces.srv import SetParameters
+from rclpy.parameter import Parameter
+from rig import Rig, finish, isolate, megabytes, packed, send
+
+from visattn_ros.nodes.process import node_process
+
+made = parser(__doc__)
+made.add_argument("--minutes", type=int, default=20, choices=range(2, 121))
+arguments = made.parse_args()
+isolate()
+sizes = [(1920, 1080)] * 4 + [(1242, 375), (1920, 1080), (1080, 1920)]
+clips = {size: packed(scenes(arguments.data, size, 16)) for size in sizes}
+changes = [
+    ("top_percent", 10),
+    ("targets", "person,car"),
+    ("weights", "85-10-5"),
+    ("top_percent", -1),
+    ("targets", "none"),
+    ("targets", "person"),
+]
+rig = Rig()
+camera, setter = rig.camera(), rig.node.create_client(SetParameters, "attention/set_parameters")
+with node_process("attention", {}, ["--log-level", "error"]) as node:
+    rig.warm([camera], clips[sizes[0]], ["attention/regions"])
+    start, memory, count = time.monotonic(), [], arguments.minutes * 1800
+    for index in range(count):
+        time.sleep(max(0, start + index / 30 - time.monotonic()))
+        clip = clips[sizes[index // 150 % len(sizes)]]
+        frame = clip[index % len(clip)]
+        # A bad frame claims more rows than it holds.
+        send(camera, frame if index % 100 != 99 else frame[:24] + b"\xff\x0f" + frame[26:])
+        if index % 200 == 0:
+            name, value = changes[index // 200 % len(changes)]
+            setter.call_async(
+                SetParameters.Request(parameters=[Parameter(name, value=value).to_parameter_msg()])
+            )
+        if index % 900 == 450:
+            rig.node.destroy_publisher(camera)
+            camera = rig.camera()
+        if index % 30 == 0:
+            memory.append(megabytes(node.pid))
+    time.sleep(1.5)
+    stamps = [stamp for stamp, _ in rig.heard["attention/regions"]]
+    drops = {
+        key: value for key, value in rig.health["/attention: image"].items() if "dropped" in key
+    }
+    settled, highest = max(memory[:60]), max(memory[60:])
+    print(f"{count} frames in {time.monotonic() - start:.0f} s, {len(stamps)} answered; {drops}")
+    print(
+        f"Running: {node.poll() is None}; out of order: {sum(a >= b for a, b in pairwise(stamps))}"
+    )
+    print(
+        f"Peak memory: {settled:.0f} MB in the first minute, "
+        f"{highest:.0f} MB after ({highest / settled - 1:+.1%})"
+    )
+finish()
