@@ -54,6 +54,7 @@ setup(
             "catkin_pkg",
             "hypothesis",
             "mypy",
+            "psutil",
             "pytest<9",
             "ruff",
             "types-PyYAML",

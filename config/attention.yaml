@@ -16,13 +16,13 @@
     # Share of the map in each target's mask (a number from 0.01 to 100)
     top_percent: 5.0
     # Regions less likely than this to hold a target are dropped (a number from 0 to 1)
-    min_score: 0.03
+    min_score: 0.05
     # Room on each side of a target, as a share of its size (a number from 0 to 2)
-    margin: 0.15
+    margin: 0.2
     # Most regions in one frame (a whole number from 1 to 256)
     max_regions: 64
     # Frames are searched with as many pixels as a 4:3 picture of this width (a whole number from 64 to 4608)
-    resolution: 512
+    resolution: 416
     # A model folder; empty for the bundled model (text)
     model: ''
     # Several cameras: each NAME has the input `NAME/image` and the outputs `~/NAME/...` (names of letters, digits and underscores, as a list or with commas)

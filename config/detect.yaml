@@ -16,25 +16,25 @@
     # Share of the map in each target's mask (a number from 0.01 to 100)
     top_percent: 5.0
     # Regions less likely than this to hold a target are dropped (a number from 0 to 1)
-    min_score: 0.03
+    min_score: 0.05
     # Room on each side of a target, as a share of its size (a number from 0 to 2)
-    margin: 0.15
+    margin: 0.2
     # Most regions in one frame (a whole number from 1 to 256)
     max_regions: 64
     # Frames are searched with as many pixels as a 4:3 picture of this width (a whole number from 64 to 4608)
-    resolution: 512
+    resolution: 416
     # A model folder; empty for the bundled model (text)
     model: ''
     # Pixels that a target's longer side gets in the mosaic (a whole number from 16 to 1024)
-    # target_size: 80
+    # target_size: 96
     # Most that a target is enlarged (a number from 0.1 to 8)
-    # max_zoom: 3.0
+    # max_zoom: 2.0
     # Room on each side of a target, as a share of its size (a number from 0 to 2)
-    # surround: 0.25
+    # surround: 0.5
     # A fixed mosaic size, for detectors with a fixed input; empty for the smallest that fits (empty, or WIDTHxHEIGHT with sides from 64 to 4096)
     # canvas: ''
     # Frames for which a lost target is still searched (a whole number from 0 to 100)
-    hold_frames: 8
+    hold_frames: 15
     # Every part of the view is searched at least once in this many frames; 0 for no sweep (a whole number from 0 to 10000)
     sweep_frames: 60
     # Seconds for which a missing reply of the detector holds up later frames' answers (a number from 0.01 to 600)

@@ -13,4 +13,4 @@ def _nodes(launcher: Launcher) -> list[Node]:
 
 
 def generate_launch_description() -> LaunchDescription:
-    return description(_nodes)
+    return description(_nodes, "attention.yaml")

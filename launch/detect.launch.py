@@ -23,6 +23,7 @@ def _nodes(launcher: Launcher) -> list[Node]:
 def generate_launch_description() -> LaunchDescription:
     return description(
         _nodes,
+        "detect.yaml",
         detector=("hog", "hog, an ONNX file, or none to connect a detector of your own"),
         canvas=("", "A fixed mosaic size, such as 416x416"),
     )

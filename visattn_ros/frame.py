@@ -1,6 +1,7 @@
 """A frame at the size that the cues work at, with the pyramid that they share."""
 
 import math
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -59,12 +60,22 @@ class Frame:
         zoom = min(zoom, budget / ALIGN / max(width, height))
         self.image = resize(self.original, (aligned(width * zoom), aligned(height * zoom)))
         self.grid = self.image.shape[1] // CELL, self.image.shape[0] // CELL
-        self.half = resize(self.image, (self.grid[0] * 4, self.grid[1] * 4))
-        self.quarter = resize(self.half, (self.grid[0] * 2, self.grid[1] * 2))
-        self.cells = resize(self.quarter, self.grid)
+
+    # The smaller levels are made by whichever cue first needs them, while the network runs.
+    @cached_property
+    def half(self) -> Image:
+        return resize(self.image, (self.grid[0] * 4, self.grid[1] * 4))
+
+    @cached_property
+    def quarter(self) -> Image:
+        return resize(self.half, (self.grid[0] * 2, self.grid[1] * 2))
+
+    @cached_property
+    def cells(self) -> Image:
+        return resize(self.quarter, self.grid)
 
     @property
     def is_flat(self) -> bool:
         """Whether the frame is one colour all over, as behind a lens cap."""
-        rows = self.half.reshape(len(self.half), -1)
-        return bool(np.array_equal(rows[0, 3:], rows[0, :-3]) and (rows == rows[0]).all())
+        middle = self.image[len(self.image) // 2]
+        return bool((middle == middle[0]).all() and (self.image == middle).all())

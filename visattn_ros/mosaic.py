@@ -11,11 +11,12 @@ from visattn_ros.arrays import Array, Boxes, Image, Size
 from visattn_ros.frame import as_bgr, resize
 from visattn_ros.options import Settings, option
 from visattn_ros.packing import pack
-from visattn_ros.regions import merge, with_margin
+from visattn_ros.regions import Scored, merge, with_margin
 
 BACKGROUND = 114
 _LARGEST = 1280, 1280
 _MOST_OUTSIDE = 0.2  # of a detection, beyond its tile
+_PADDING = 0.004  # of the frame
 _AT_EDGE = 2  # mosaic pixels
 
 
@@ -31,11 +32,11 @@ def _parse_canvas(value: Any) -> str:
 @dataclass(frozen=True)
 class MosaicSettings(Settings):
     target_size: int = option(
-        80, "Pixels that a target's longer side gets in the mosaic", limits=(16, 1024), live=True
+        96, "Pixels that a target's longer side gets in the mosaic", limits=(16, 1024), live=True
     )
-    max_zoom: float = option(3.0, "Most that a target is enlarged", limits=(0.1, 8), live=True)
+    max_zoom: float = option(2.0, "Most that a target is enlarged", limits=(0.1, 8), live=True)
     surround: float = option(
-        0.25, "Room on each side of a target, as a share of its size", limits=(0, 2), live=True
+        0.5, "Room on each side of a target, as a share of its size", limits=(0, 2), live=True
     )
     canvas: str = option(
         "",
@@ -53,11 +54,11 @@ class Tiles(NamedTuple):
     zooms: Array
 
 
-def tiles_for(targets: Boxes, size: Size, settings: MosaicSettings) -> Tiles:
+def tiles_for(targets: Scored, size: Size, settings: MosaicSettings) -> Tiles:
     """Tiles that show these expected targets at the size asked for."""
-    extent = np.maximum(geometry.sizes(targets).max(axis=1), 1e-6)
+    extent = np.maximum(geometry.sizes(targets.boxes).max(axis=1), 1e-6)
     zooms = np.minimum(settings.target_size / extent, settings.max_zoom)
-    padded = geometry.clip(with_margin(targets, settings.surround, 1), size)
+    padded = geometry.clip(with_margin(targets, settings.surround, _PADDING * max(size)), size)
     boxes, group = merge(padded, zooms**2)
     tile_zooms = np.zeros(len(boxes))
     np.maximum.at(tile_zooms, group, zooms)

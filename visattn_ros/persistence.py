@@ -10,9 +10,9 @@ from visattn_ros.arrays import Array
 from visattn_ros.result import Proposals
 
 _SAME = 0.3  # least overlap (IoU) with the expected box
-_FADE = 0.8  # of a score, for each frame without a sighting
+_FADE = 0.9  # of a score, for each frame without a sighting
 _LEAST_SCORE = 0.08  # to be kept without a sighting
-_SHRINK = 0.25  # how fast a box follows an edge that moves inwards; outwards is at once
+_SHRINK = 0.5  # how fast a box follows an edge that moves inwards; outwards is at once
 
 
 @dataclass

@@ -10,6 +10,7 @@ from visattn_ros.frame import size_of
 from visattn_ros.mosaic import Layout, MosaicSettings, tiles_for
 from visattn_ros.options import option
 from visattn_ros.persistence import Tracker
+from visattn_ros.regions import Scored
 from visattn_ros.result import Proposals
 from visattn_ros.sweep import sweep
 
@@ -19,7 +20,7 @@ _JUMP_SECONDS = 1.0
 @dataclass(frozen=True)
 class PlannerSettings(MosaicSettings):
     hold_frames: int = option(
-        8, "Frames for which a lost target is still searched", limits=(0, 100), live=True
+        15, "Frames for which a lost target is still searched", limits=(0, 100), live=True
     )
     sweep_frames: int = option(
         60,
@@ -70,7 +71,8 @@ class Planner:
             np.array([track.score for track in tracks]),
             [track.target for track in tracks],
         )
-        tiles = tiles_for(targets.boxes[geometry.areas(targets.boxes) > 0], size, settings)
+        visible = Scored(targets.boxes, targets.scores).where(geometry.areas(targets.boxes) > 0)
+        tiles = tiles_for(visible, size, settings)
         # The sweep's turn goes on through a jump, or bad stamps would pin it to its first part.
         self._frames += 1
         spare = sweep(image, self._frames, settings.sweep_frames)

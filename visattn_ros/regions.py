@@ -8,8 +8,9 @@ import numpy as np
 from visattn_ros import boxes as geometry
 from visattn_ros.arrays import Array, Boxes, Map
 
-_PADDING = 0.4  # cells on each side: the smallest targets' boxes are the least exact
-_ORDINARY_AREA = 0.005  # of the frame
+_LEAST_ROOM = 0.3
+_PADDING = 1.2  # cells on each side: the smallest targets' boxes are the least exact
+_ORDINARY_AREA = 0.002  # of the frame
 _MOST_DEMAND = 5.0
 
 
@@ -25,22 +26,25 @@ class Scored(NamedTuple):
 
 
 def select(proposals: Scored, mask: Array, min_score: float) -> Scored:
-    """The proposals that are centred in the mask and likely enough.
+    """The proposals that reach into the mask and are likely enough.
 
     A large one costs more to search, so it needs up to five times `min_score`.
     """
-    rows, columns = mask.shape
-    x, y = np.clip(geometry.centres(proposals.boxes), 0, (columns - 1, rows - 1)).astype(int).T
     demand = np.sqrt(geometry.areas(proposals.boxes) / (mask.size * _ORDINARY_AREA))
     needed = np.minimum(min_score * np.clip(demand, 1, _MOST_DEMAND), max(min_score, 0.5))
-    return proposals.where(mask[y, x] & (proposals.scores >= needed))
+    likely = proposals.where(proposals.scores >= needed)
+    cells = geometry.to_pixels(likely.boxes, (mask.shape[1], mask.shape[0])).tolist()
+    return likely.where(np.array([mask[y0:y1, x0:x1].any() for x0, y0, x1, y1 in cells], bool))
 
 
-def with_margin(boxes: Boxes, margin: float, padding: float = _PADDING) -> Boxes:
-    """Room around each box. Limbs make a narrow box's width less sure than its height."""
-    sizes = geometry.sizes(boxes)
-    room = margin * np.sqrt(sizes[:, :1] * sizes[:, 1:]) + padding
-    return boxes + room * (-1, -1, 1, 1)
+def with_margin(targets: Scored, margin: float, padding: float) -> Boxes:
+    """Room around each box: a share of its size, and a fixed padding. Unlikely ones get less.
+
+    The size is the geometric mean of the sides, since limbs make a narrow box's width unsure.
+    """
+    room = margin * np.sqrt(geometry.areas(targets.boxes)) + padding
+    room *= _LEAST_ROOM + (1 - _LEAST_ROOM) * np.sqrt(targets.scores)
+    return targets.boxes + room[:, None] * (-1, -1, 1, 1)
 
 
 def merge(boxes: Boxes, price: Array | None = None) -> tuple[Boxes, Array]:
@@ -76,7 +80,7 @@ def merge(boxes: Boxes, price: Array | None = None) -> tuple[Boxes, Array]:
 
 def around(targets: Scored, margin: float, grid: tuple[int, int]) -> Scored:
     """Regions that hold these targets whole. Both are best first."""
-    boxes, group = merge(geometry.clip(with_margin(targets.boxes, margin), grid))
+    boxes, group = merge(geometry.clip(with_margin(targets, margin, _PADDING), grid))
     scores = np.zeros(len(boxes))
     np.maximum.at(scores, group, targets.scores)
     return Scored(boxes, scores)

@@ -61,14 +61,14 @@ class AttentionSettings(ComputeSettings):
         5.0, "Share of the map in each target's mask", limits=(0.01, 100), live=True
     )
     min_score: float = option(
-        0.03, "Regions less likely than this to hold a target are dropped", limits=(0, 1), live=True
+        0.05, "Regions less likely than this to hold a target are dropped", limits=(0, 1), live=True
     )
     margin: float = option(
-        0.15, "Room on each side of a target, as a share of its size", limits=(0, 2), live=True
+        0.2, "Room on each side of a target, as a share of its size", limits=(0, 2), live=True
     )
     max_regions: int = option(64, "Most regions in one frame", limits=(1, MOST_REGIONS), live=True)
     resolution: int = option(
-        512,
+        416,
         "Frames are searched with as many pixels as a 4:3 picture of this width",
         limits=(64, 4608),
     )

@@ -8,13 +8,15 @@ from strategies import box_lists
 from visattn_ros import FocusedDetector, VisattnError
 from visattn_ros import boxes as geometry
 from visattn_ros.mosaic import Layout, MosaicSettings, Tiles, tiles_for
+from visattn_ros.regions import Scored
 
 SIZE = 640, 480
 
 
 def layout_for(targets, **settings):
     settings = MosaicSettings(**settings)
-    return Layout.of([tiles_for(geometry.as_boxes(targets), SIZE, settings)], SIZE, settings.canvas)
+    sure = Scored(geometry.as_boxes(targets), np.ones(len(targets)))
+    return Layout.of([tiles_for(sure, SIZE, settings)], SIZE, settings.canvas)
 
 
 def into_mosaic(layout, box, tile):
@@ -45,7 +47,10 @@ def test_tiles_do_not_overlap_and_every_target_comes_back(targets, canvas):
 
 def test_far_targets_grow_and_near_ones_shrink():
     targets = [(20, 20, 35, 60), (300, 50, 420, 450)]
-    layout, image = layout_for(targets, target_size=96), np.zeros((480, 640, 3), np.uint8)
+    layout, image = (
+        layout_for(targets, target_size=96, max_zoom=3),
+        np.zeros((480, 640, 3), np.uint8),
+    )
     for x0, y0, x1, y1 in targets:
         image[y0:y1, x0:x1] = 255
     stats = cv2.connectedComponentsWithStats(np.uint8(layout.render(image)[..., 0] > 127))[2]

@@ -17,7 +17,7 @@ def blocks(grey: Image) -> Array:
 
 
 class Features(Scanner):
-    file, zoom = "hog.npz", 1.5
+    file, zoom = "hog.npz", 1.8
 
     def planes(self, grey: Image, target: str) -> Array:
         return blocks(grey)

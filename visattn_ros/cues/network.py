@@ -1,17 +1,18 @@
 """Target features from a small convolutional network, for all targets in one pass.
 
-One pass finds objects up to about 170 working pixels. Passes over the frame shrunk to a third,
-a ninth and so on find the nearer ones.
+One pass finds objects up to about 170 working pixels. Passes over ever smaller copies of the frame
+find the nearer ones.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
 from visattn_ros import boxes as geometry
-from visattn_ros.arrays import Array, Image, Map, Size
+from visattn_ros.arrays import Array, Image, Map
 from visattn_ros.calibration import sigmoid
 from visattn_ros.cues.base import Evidence, Resources, distinct, peaks
 from visattn_ros.frame import ALIGN, CELL, Frame, aligned, resize, size_of
@@ -19,10 +20,10 @@ from visattn_ros.regions import Scored
 from visattn_ros.runtime import open_session
 
 CHANNELS = 5  # for each target: heat logit; centre offset x, y; log width, height (in cells)
-_SHRINK = 3
+_SHRINK = 2.5
 _LARGEST = 200  # pixels; a level whose shorter side is within this needs no coarser one
-_LEAST_SHRUNKEN = 4.5  # cells of a shrunken level; smaller objects are seen better one level up
-_LEAST_SCORE = 0.02
+_LEAST_SHRUNKEN = 6  # cells of a shrunken level; smaller objects are seen better one level up
+_LEAST_SCORE = 0.1
 _CHUNK, _HALO = 1280, 160  # beyond the halo, pixels have no visible effect on a cell
 
 
@@ -30,28 +31,58 @@ class Features:
     def __init__(self, resources: Resources) -> None:
         self._model, self._pool = resources.model, resources.pool
         graph = self._model.read("network.onnx")
-        self._session = open_session(graph, "network.onnx", self._pool.threads, resources.device)
+        # One thread is left for the other cues. On two cores that beats sharing out every layer.
+        threads = max(1, self._pool.threads - 1)
+        self._session = open_session(graph, "network.onnx", threads, resources.device)
 
     def __call__(self, frame: Frame, targets: Sequence[str]) -> dict[str, Evidence]:
-        levels = [frame.image]
-        while min(size_of(levels[-1])) > _LARGEST:
-            width, height = size_of(levels[-1])
-            source = frame.half if len(levels) == 1 else levels[-1]
-            levels.append(resize(source, (aligned(width / _SHRINK), aligned(height / _SHRINK))))
-        outputs = self._pool.run([partial(self._cells, level) for level in levels])
+        objects = [target for target in targets if target not in self._model.areas]
+        jobs: list[Callable[[], Any]] = [
+            partial(self._cells, frame.image),
+            partial(self._large_objects, frame, objects),
+        ]
+        cells, large = self._pool.run(jobs)
         found = {}
         for target in targets:
-            first = self._model.targets.index(target) * CHANNELS
-            own = [output[first : first + CHANNELS] for output in outputs]
-            is_area = target in self._model.areas
-            found[target] = Evidence(sigmoid(own[0][0])) if is_area else _objects(own, frame.grid)
+            own = self._channels(cells, target)
+            heat = sigmoid(own[0])
+            if target in large:
+                marks, parts = large[target]
+                proposals = distinct([_proposals(own, heat), *parts], frame.grid, 0.6)
+                found[target] = Evidence(np.maximum(heat, marks), proposals)
+            else:
+                found[target] = Evidence(heat)
         return found
+
+    def _large_objects(
+        self, frame: Frame, targets: Sequence[str]
+    ) -> dict[str, tuple[Map, list[Scored]]]:
+        """For each target, a map and the proposals from the passes over the shrunken frame."""
+        found = {t: (np.zeros(frame.grid[::-1], np.float32), list[Scored]()) for t in targets}
+        image, size = frame.half, size_of(frame.image)
+        while targets and min(size) > _LARGEST:
+            size = aligned(size[0] / _SHRINK), aligned(size[1] / _SHRINK)
+            image = resize(image, size)
+            cells = self._cells(image)
+            for target, (marks, parts) in found.items():
+                own = self._channels(cells, target)
+                seen = _proposals(own, sigmoid(own[0]))
+                boxes, scores = seen.where(
+                    geometry.sizes(seen.boxes).max(axis=1) >= _LEAST_SHRUNKEN
+                )
+                parts.append(Scored(geometry.scale(boxes * CELL, size, frame.grid), scores))
+                _stamp(marks, parts[-1])
+        return found
+
+    def _channels(self, cells: Array, target: str) -> Array:
+        first = self._model.targets.index(target) * CHANNELS
+        return cells[first : first + CHANNELS]
 
     def _cells(self, image: Image) -> Array:
         """The network's output. A large picture is worked through in overlapping chunks."""
-        rows, columns = (_chunks(length) for length in image.shape[:2])
-        if len(rows) == len(columns) == 1:
+        if max(image.shape) <= _CHUNK:
             return self._run(image)
+        rows, columns = (_chunks(length) for length in image.shape[:2])
         parts = iter(
             self._pool.run([partial(self._run, image[y, x]) for y, _ in rows for x, _ in columns])
         )
@@ -72,21 +103,8 @@ def _chunks(length: int) -> list[tuple[slice, slice]]:
     return chunks
 
 
-def _objects(levels: list[Array], grid: Size) -> Evidence:
-    heat = sigmoid(levels[0][0])
-    limit = max(100, heat.size // 30)
-    parts = [_proposals(levels[0], heat, limit)]
-    for level in levels[1:]:
-        coarse = _proposals(level, sigmoid(level[0]), limit // 4)
-        coarse = coarse.where(geometry.sizes(coarse.boxes).max(axis=1) >= _LEAST_SHRUNKEN)
-        boxes = geometry.scale(coarse.boxes, (level.shape[2], level.shape[1]), grid)
-        parts.append(Scored(boxes, coarse.scores))
-        _stamp(heat, parts[-1])
-    return Evidence(heat, distinct(parts, grid, 0.6))
-
-
-def _proposals(cells: Array, heat: Map, limit: int) -> Scored:
-    rows, columns = peaks(heat, _LEAST_SCORE, limit)
+def _proposals(cells: Array, heat: Map) -> Scored:
+    rows, columns = peaks(heat, _LEAST_SCORE, min(max(100, heat.size // 30), 1000))
     values = cells[1:, rows, columns].T
     centres = np.column_stack([columns, rows]) + 0.5 + values[:, :2]
     return Scored(geometry.from_centres(centres, np.exp(values[:, 2:])), heat[rows, columns])

@@ -19,7 +19,7 @@ from visattn_ros.targets import canonical
 
 NEAR_BEST = 0.02
 # Around the settings in use: factors on the mosaic's target_size, and on min_score.
-_FOCUSED = ((1, 1), (1, 0.3), (1, 3), (1, 8), (0.75, 1), (0.75, 3), (1.3, 1))
+_FOCUSED = ((1, 1), (1, 0.4), (1, 2), (1, 4), (0.75, 1), (0.75, 2), (1.3, 1))
 
 
 @dataclass
@@ -32,13 +32,16 @@ class Trial:
     wanted: dict[str, int] = field(default_factory=dict)
     found: dict[str, list[Array]] = field(default_factory=dict)  # rows of score, hit
 
-    def add(self, detections: Detections, truth: Truth, target: str) -> None:
-        boxes, scores, labels = detections
-        own = np.array([canonical(str(label)) == target for label in labels], bool)
-        targets = truth.boxes(target)
-        self.wanted[target] = self.wanted.get(target, 0) + len(targets)
-        rows = match(boxes[own], scores[own], targets, truth.boxes(target, ignored=True))
-        self.found.setdefault(target, []).append(rows)
+    def run(self, detector: Detector, image: Image, truth: Truth, targets: Sequence[str]) -> None:
+        start = time.perf_counter()
+        boxes, scores, labels = detector(image)
+        self.seconds.append(time.perf_counter() - start)
+        for target in truth.labelled & set(targets):
+            own = np.array([canonical(str(label)) == target for label in labels], bool)
+            wanted = truth.boxes(target)
+            self.wanted[target] = self.wanted.get(target, 0) + len(wanted)
+            rows = match(boxes[own], scores[own], wanted, truth.boxes(target, ignored=True))
+            self.found.setdefault(target, []).append(rows)
 
 
 def match(
@@ -105,11 +108,7 @@ def trying(
     for frame, truth in frames:
         if truth and truth.labelled & set(targets):
             for trial, detector in zip(trials, detectors.values(), strict=True):
-                start = time.perf_counter()
-                found = detector(frame.image)
-                trial.seconds.append(time.perf_counter() - start)
-                for target in truth.labelled & set(targets):
-                    trial.add(found, truth, target)
+                trial.run(detector, frame.image, truth, targets)
         yield frame, truth
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from visattn_ros.evaluation.comparison import AS_SET
@@ -52,17 +53,19 @@ def _kept(curves: Mapping[str, Any]) -> Figure:
 
 def _detector(figures: Mapping[str, Any]) -> Figure:
     figure = Figure((9, 3.4), layout="constrained")
-    titles = {"recall": f"recall at precision {figures['precision']:g}", "ap": "AP at IoU 0.5"}
-    for axes, (measure, title) in zip(figure.subplots(1, 2), titles.items(), strict=True):
-        for focused, label, style in ((False, "whole frame", "o-"), (True, "with attention", "s")):
-            points = sorted(
-                (p["ms"], p[measure]) for p in figures["points"] if p["focused"] == focused
-            )
-            axes.plot(*zip(*points, strict=True), style, label=label)
-        axes.set(xlabel="ms a frame", ylabel=title, xlim=(0, None), ylim=(0, 1))
-        axes.grid(alpha=0.3)
-        axes.legend(loc="lower right")
+    for axes, measure in zip(figure.subplots(1, 2), ("recall", "ap"), strict=True):
+        draw_detector(axes, figures, measure)
     return figure
+
+
+def draw_detector(axes: Axes, figures: Mapping[str, Any], measure: str) -> None:
+    titles = {"recall": f"recall at precision {figures['precision']:g}", "ap": "AP at IoU 0.5"}
+    for focused, label, style in ((False, "whole frame", "o-"), (True, "with attention", "s")):
+        points = [(p["ms"], p[measure]) for p in figures["points"] if p["focused"] == focused]
+        axes.plot(*zip(*sorted(points), strict=True), style, label=label, markersize=5)
+    axes.set(xlabel="ms a frame", ylabel=titles[measure], xlim=(0, None), ylim=(0, 1))
+    axes.grid(alpha=0.3)
+    axes.legend(loc="best")
 
 
 def _timeline(scores: Scores, target: str) -> Figure:

@@ -24,7 +24,6 @@ _ARGUMENTS = {
     "targets": ("", "Such as person,car, or none; empty for those of the parameter file"),
     "model": ("", "A model folder; empty for that of the parameter file"),
     "namespace": ("", "The nodes' namespace"),
-    "params_file": ("", "A parameter file; what it leaves out keeps its default"),
     "use_sim_time": ("", "true to follow /clock; empty for the parameter file's, or false"),
     "source": ("", "A video, folder or device to play as the camera"),
     "bag": ("", "A ROS 1 or ROS 2 bag to play as the camera"),
@@ -58,8 +57,8 @@ class Launcher:
         remappings: Mapping[str, str],
         defaults: Mapping[str, Any] | None = None,
     ) -> Node:
-        """`parameters` go before the parameter file's, and those before `defaults`."""
-        layers: list[Any] = [dict(defaults)] if defaults else []
+        """`parameters` win over the parameter file's, and those over `defaults`."""
+        layers: list[Any] = []
         if file := self.arguments["params_file"]:
             if not Path(file).expanduser().is_file():
                 raise FileNotFoundError(f"params_file {file} does not exist")
@@ -78,6 +77,8 @@ class Launcher:
             name=name,
             namespace=self.arguments["namespace"],
             parameters=layers,
+            # As a first layer of `parameters`, these would let a file's wildcard beat the last.
+            ros_arguments=[x for k, v in (defaults or {}).items() for x in ("-p", f"{k}:={v}")],
             remappings=list(remappings.items()),
             additional_env=large_image_settings(os.environ),
             output="screen",
@@ -116,7 +117,7 @@ class Launcher:
 
 
 def description(
-    nodes: Callable[[Launcher], Sequence[Node]], **arguments: tuple[str, str]
+    nodes: Callable[[Launcher], Sequence[Node]], config: str, **arguments: tuple[str, str]
 ) -> LaunchDescription:
     """`arguments` are a launch file's own, each with its default and description."""
 
@@ -124,6 +125,8 @@ def description(
         launcher = Launcher(context)
         return [*nodes(launcher), *launcher.extras()]
 
+    file = Path(get_package_share_directory(PACKAGE), "config", config)
+    arguments["params_file"] = str(file), "A parameter file; what it leaves out keeps its default"
     declared = [
         DeclareLaunchArgument(name, default_value=default, description=text)
         for name, (default, text) in {**_ARGUMENTS, **arguments}.items()

@@ -9,6 +9,7 @@ from torch.nn.functional import interpolate
 from visattn_ros.cues.network import CHANNELS
 
 HEAD = 48
+GREY = 114
 
 
 class Layer(nn.Module):
@@ -129,4 +130,4 @@ class Network(nn.Module):
 
 def centred(images: Tensor) -> Tensor:
     """Channels first and mid-grey at zero, so that padding looks like a plain background."""
-    return images.permute(0, 3, 1, 2).float() - 114
+    return images.permute(0, 3, 1, 2).float() - GREY

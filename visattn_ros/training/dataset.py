@@ -20,7 +20,7 @@ from visattn_ros.training.settings import TrainingSettings
 
 MOST_FRAMES = 10_000  # about 1 MB each
 LEAST_OBJECTS, LEAST_FRAMES = 20, 10
-_PIXELS = 400_000  # twice what the default resolution looks at
+_PIXELS = 400_000  # three times what the default resolution looks at
 _SMALLEST = 8  # pixels, at that size
 
 

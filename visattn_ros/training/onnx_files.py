@@ -5,13 +5,16 @@ import io
 import warnings
 from collections.abc import Sequence
 
+import numpy as np
 import onnx
 import torch
 from torch import Tensor
 
 from visattn_ros.cues.network import CHANNELS
 from visattn_ros.model import Model
-from visattn_ros.training.architecture import Network
+from visattn_ros.training.architecture import GREY, Network
+
+_FIRST_WEIGHT = "trunk.0.0.conv.weight"
 
 
 def export(network: Network) -> bytes:
@@ -31,7 +34,41 @@ def export(network: Network) -> bytes:
             opset_version=13,
             dynamo=False,
         )
-    return file.getvalue()
+    model = onnx.load_from_string(file.getvalue())
+    _read_rows_as_they_lie(model.graph)
+    return bytes(model.SerializeToString())
+
+
+def _read_rows_as_they_lie(graph: onnx.GraphProto) -> None:
+    """Let the first layer read interleaved BGR as one plane three times as wide.
+
+    The result is the same, without the passes that would split and convert the colours.
+    """
+    nodes = list(graph.node)
+    first = next(index for index, node in enumerate(nodes) if node.op_type == "Conv")
+    weight = next(tensor for tensor in graph.initializer if tensor.name == _FIRST_WEIGHT)
+    interleaved = onnx.numpy_helper.to_array(weight).transpose(0, 2, 3, 1).reshape(-1, 1, 3, 9)
+    weight.CopyFrom(onnx.numpy_helper.from_array(interleaved, _FIRST_WEIGHT))
+    constants = {
+        "shape": np.array([1, 0, -1]),
+        "axis": np.array([0]),
+        "one": np.array(1, np.float32),
+        "grey": np.array(GREY, np.uint8),
+    }
+    graph.initializer.extend(onnx.numpy_helper.from_array(v, k) for k, v in constants.items())
+    make, conv = onnx.helper.make_node, nodes[first]
+    del graph.node[:]
+    graph.node.extend(
+        [
+            make("Reshape", ["image", "shape"], ["rows_of_bytes"]),
+            make("Unsqueeze", ["rows_of_bytes", "axis"], ["bytes"]),
+            make("DequantizeLinear", ["bytes", "one", "grey"], ["plane"]),
+            make(
+                "Conv", ["plane", *conv.input[1:]], conv.output, strides=[2, 6], pads=[1, 3, 1, 3]
+            ),
+            *nodes[first + 1 :],
+        ]
+    )
 
 
 @torch.no_grad()
@@ -41,6 +78,7 @@ def start_from(model: Model, network: Network, targets: Sequence[str], images: T
         tensor.name: torch.tensor(onnx.numpy_helper.to_array(tensor))
         for tensor in onnx.load_from_string(model.read("network.onnx")).graph.initializer
     }
+    stored[_FIRST_WEIGHT] = stored[_FIRST_WEIGHT].reshape(-1, 3, 3, 3).permute(0, 3, 1, 2)
     hooks = [
         layer.register_forward_pre_hook(
             lambda layer, inputs, name=name: layer.adopt(
