@@ -46,12 +46,13 @@ class FocusedDetector:
         still = {} if video else {"hold_frames": 0, "sweep_frames": 0}
         preferred = getattr(detector, "mosaic_settings", {})
         self.settings = PlannerSettings(**{**preferred, **still, **settings})
-        self._planner = Planner()
+        remembers = self.settings.hold_frames or self.settings.sweep_frames
+        self._planner = Planner() if remembers else None
 
     def __call__(self, image: Image, time: float | None = None) -> Detections:
         """`time` is the frame's, in seconds; a jump in it clears what persists."""
         seen = self.attention(image).proposals
-        layout = self._planner.plan(image, seen, self.settings, time).layout
+        layout = (self._planner or Planner()).plan(image, seen, self.settings, time).layout
         if layout is None:
             return as_detections(([], [], np.array([], str)))
         boxes, scores, labels = as_detections(self.detector(layout.render(image)))

@@ -55,7 +55,9 @@ class Tracker:
             overlap[:, column] = 0
             track = self.tracks[column]
             track.velocity += 0.2 * ((centre - track.seen_at) / track.missed - track.velocity)
-            eased = track.box + (_SHRINK if hold_frames else 1) * (box - track.box)
+            if not hold_frames:  # only the id carries over
+                track.box, track.score = box, score
+            eased = track.box + _SHRINK * (box - track.box)
             track.box = np.r_[np.minimum(box, eased)[:2], np.maximum(box, eased)[2:]]
             track.seen_at, track.score, track.missed = centre, max(score, track.score), 0
         held = [

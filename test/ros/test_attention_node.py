@@ -151,9 +151,11 @@ def test_a_silent_best_effort_camera_gets_the_cure_named(graph):
 
 
 def test_a_managed_lazy_node_subscribes_only_while_active_and_heard(graph):
-    def change(transition):
+    def change(transition, allowed=True):
         request = Transition(id=getattr(Transition, f"TRANSITION_{transition}"))
-        assert graph.call(ChangeState, "attention/change_state", transition=request).success
+        assert (
+            graph.call(ChangeState, "attention/change_state", transition=request).success == allowed
+        )
 
     process = graph.start("attention", autostart=False, lazy=True)
     camera = graph.node.create_publisher(Image, "image", 1)
@@ -161,6 +163,7 @@ def test_a_managed_lazy_node_subscribes_only_while_active_and_heard(graph):
     for second in (1, 2):
         change("CONFIGURE")
         change("ACTIVATE")
+        change("CONFIGURE", allowed=False)
         if second == 1:
             graph.until(lambda: graph.health().get("message", "").startswith("Idle"))
             assert not camera.get_subscription_count()

@@ -101,3 +101,15 @@ def test_crops_come_with_their_place_and_a_silent_detector_is_reported(graph, st
         bytes(crop.data)
         == street[roi.y_offset :, roi.x_offset :][: roi.height, : roi.width].tobytes()
     )
+
+
+def test_a_lazy_chain_sleeps_again_when_its_listener_leaves(graph):
+    graph.start("mosaic", lazy=True)
+    wiring = "image:=mosaic/image", "~/detections:=mosaic/image_detections"
+    graph.start("detector", *wiring, lazy=True)
+    kind = vision.Detection2DArray
+    listener = graph.node.create_subscription(kind, "mosaic/detections", print, 1)
+    camera = graph.publisher()
+    graph.until(lambda: graph.node.count_subscribers(f"{graph.namespace}/mosaic/image"))
+    graph.node.destroy_subscription(listener)
+    assert graph.until(lambda: not camera.get_subscription_count())

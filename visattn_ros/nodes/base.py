@@ -1,10 +1,11 @@
 """A managed node that works on the newest frame of each of its cameras."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from lifecycle_msgs.srv import ChangeState
 from rclpy.clock import Clock, ClockType
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 
@@ -35,6 +36,9 @@ class FrameNode(LifecycleNode):
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
         steady = Clock(clock_type=ClockType.STEADY_TIME)  # a simulation's clock can pause
         self.create_timer(1 / _TICKS_A_SECOND, self._tick, clock=steady)
+        for service in self.services:
+            if service.srv_type is ChangeState:
+                service.callback = partial(_refusing, service.callback)
         if self.settings[NodeSettings].autostart:
             if self.trigger_configure() != TransitionCallbackReturn.SUCCESS:
                 raise VisattnError("not started, because of the error above")
@@ -155,3 +159,12 @@ class FrameNode(LifecycleNode):
             )
         ]
         self._diagnostics.publish(report)
+
+
+def _refusing(change_state: Callable[[Any, Any], Any], request: Any, response: Any) -> Any:
+    """Answer "no" to a transition that the state does not allow. rclpy would end the process."""
+    try:
+        return change_state(request, response)
+    except RuntimeError:
+        response.success = False
+        return response

@@ -39,7 +39,8 @@ class MosaicNode(AttendingNode):
     def connect(self, stream: Stream) -> None:
         self._states.setdefault(stream.camera, _State())
         stream.follow_camera_info()
-        stream.add_input("~/image_detections", (DETECTIONS,), partial(self._on_reply, stream), 30)
+        on_reply = partial(self._on_reply, stream)
+        stream.add_input("~/image_detections", (DETECTIONS,), on_reply, 30, feeds="detections")
         stream.add_output("image", IMAGE, 3)
         stream.add_output("detections", DETECTIONS, MOST_REGIONS)
         stream.add_output("regions", DETECTIONS)

@@ -31,17 +31,24 @@ class Stream:
         self.listening = False
         self.trouble = ""  # a warning of the node's own
         self._warned: set[str] = set()
-        self._inputs: list[Input] = []
+        self._inputs: dict[Input, str] = {}
         self.image = self.add_input("image", IMAGE_TYPES, lambda *got: on_frame(self, *got), 3)
 
     def add_input(
-        self, name: str, types: tuple[str, ...], callback: Callable[[bytes, str], None], depth: int
+        self,
+        name: str,
+        types: tuple[str, ...],
+        callback: Callable[[bytes, str], None],
+        depth: int,
+        feeds: str = "",
     ) -> Input:
+        """A lazy node drops an input that `feeds` one output while that has no listener."""
         topic = f"{self.camera}/{name}".lstrip("/")
         if name.startswith("~/"):
             topic = self._private(name[2:])
-        self._inputs.append(Input(self._node, topic, types, callback, depth))
-        return self._inputs[-1]
+        made = Input(self._node, topic, types, callback, depth)
+        self._inputs[made] = feeds
+        return made
 
     def add_output(self, name: str, msgtype: str, depth: int = 10) -> None:
         self.outputs[name] = Output(self._node, self._private(name), msgtype, depth)
@@ -59,46 +66,43 @@ class Stream:
         if not self.listening:
             self.health.last_frame = time.monotonic()
         self.listening = wanted
-        for subscription in self._inputs:
-            subscription.refresh(wanted)
+        for subscription, feeds in self._inputs.items():
+            unheard = wanted and lazy and feeds and not self.outputs[feeds].listeners
+            subscription.refresh(wanted and not unheard)
 
     def warning(self) -> str:
         """What is wrong with the input, if anything. Each kind of trouble is also logged, once."""
-        lost = self.image.lost - self.health.dropped["in transport"]
-        self.health.dropped["in transport"] = self.image.lost
-        silence = time.monotonic() - self.health.last_frame
-        if not self.listening or silence < _SILENCE_SECONDS:
-            self._warned &= {"lossy", self.trouble}
-            kind = text = self.trouble
-            if lost >= 3 and self.image.best_effort:
-                kind = "lossy"
-                text = (
-                    f"{self.image.lost} frames on {self.image.topic} never came. {_TRANSPORT_CURE}"
-                )
-        elif self.image.publishers:
-            cure = f" {_TRANSPORT_CURE}" if self.image.best_effort else ""
-            kind, text = (
-                "silent",
-                f"No frames on {self.image.topic} for {silence:.0f} s, "
-                f"though it has a publisher.{cure}",
-            )
-        else:
-            topics = [
-                topic
-                for topic, types in self._node.get_topic_names_and_types()
-                if set(types) & set(IMAGE_TYPES)
-                and not topic.startswith(self._node.resolve_topic_name("~") + "/")
-                and self._node.get_publishers_info_by_topic(topic)
-            ]
-            kind = "absent"
-            text = (
-                f"No frames: nothing publishes images on {self.image.topic}. "
-                f"Image topics: {', '.join(topics) or 'none'}"
-            )
+        kind, text = self._diagnose()
+        self._warned &= {kind, "lossy"}
         if text and kind not in self._warned:
             self._warned.add(kind)
             self._node.get_logger().warning(text)
         return text
+
+    def _diagnose(self) -> tuple[str, str]:
+        image, dropped = self.image, self.health.dropped
+        lost, dropped["in transport"] = image.lost - dropped["in transport"], image.lost
+        silence = time.monotonic() - self.health.last_frame
+        if not self.listening or silence < _SILENCE_SECONDS:
+            if lost >= 3 and image.best_effort:
+                return (
+                    "lossy",
+                    f"{image.lost} frames on {image.topic} never came. {_TRANSPORT_CURE}",
+                )
+            return self.trouble, self.trouble
+        if image.publishers:
+            text = f"No frames on {image.topic} for {silence:.0f} s, though it has a publisher."
+            return "silent", f"{text} {_TRANSPORT_CURE}" if image.best_effort else text
+        own = self._node.resolve_topic_name("~") + "/"
+        topics = [
+            topic
+            for topic, types in self._node.get_topic_names_and_types()
+            if set(types) & set(IMAGE_TYPES)
+            and not topic.startswith(own)
+            and self._node.get_publishers_info_by_topic(topic)
+        ]
+        text = f"No frames: nothing publishes images on {image.topic}."
+        return "absent", f"{text} Image topics: {', '.join(topics) or 'none'}"
 
     def close(self) -> None:
         self.refresh(active=False, lazy=False)
