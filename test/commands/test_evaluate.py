@@ -118,7 +118,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(evaluate, labelle
 
 def test_csv_fixations_are_scored_by_task(evaluate, tmp_path, street, attention):
     x0, y0, x1, y1 = attention.changed(targets="person")(street).proposals.boxes[0]
-    rows = ["Image,Observer,X,Y,target_present"]
+    rows = ["Image,Observer,X,Y,Target Present"]
     for name, present, point in (
         ("a.png", 1, f"{(x0 + x1) / 2},{(y0 + y1) / 2}"),
         ("b.png", 0, "9,9"),

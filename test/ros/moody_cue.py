@@ -8,9 +8,9 @@ _real = saliency.saliency
 
 
 def _moody(image):
-    if image.min() == 255:
+    if image.min() >= 252:
         raise RuntimeError("too bright")
-    if image.max() == 0:
+    if image.max() <= 3:
         print("stuck", flush=True)
         time.sleep(60)
     time.sleep(0.15)

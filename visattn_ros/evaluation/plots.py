@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from visattn_ros.evaluation.comparison import AS_SET
+from visattn_ros.evaluation.comparison import AS_SET, baselines
 from visattn_ros.evaluation.scoring import Scores
 
 _TIMELINE_POINTS = 500
@@ -37,9 +37,7 @@ def _kept(curves: Mapping[str, Any]) -> Figure:
     axes = figure.subplots()
     for name, kept in curves["kept"].items():
         style = (
-            {"color": "black", "lw": 2.5}
-            if name == AS_SET
-            else {"ls": "--" if "sum" in name else "-", "lw": 1}
+            {"color": "black", "lw": 2.5} if name == AS_SET else {"ls": _line_style(name), "lw": 1}
         )
         axes.semilogx(curves["percent"], kept, label=name, **style)
     ticks = [0.5, 1, 2, 5, 10, 20, 50, 100]
@@ -49,6 +47,10 @@ def _kept(curves: Mapping[str, Any]) -> Figure:
     if len(curves["kept"]) > 1:
         axes.legend(fontsize=8, loc="upper left", bbox_to_anchor=(1, 1))
     return figure
+
+
+def _line_style(name: str) -> str:
+    return "--" if name.endswith("sum") else ":" if name in baselines((1, 1)) else "-"
 
 
 def _detector(figures: Mapping[str, Any]) -> Figure:

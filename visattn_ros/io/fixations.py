@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,7 +15,7 @@ from visattn_ros.errors import VisattnError
 from visattn_ros.io.labels import naming
 
 PRESENT, ABSENT, FREE = "target present", "target absent", "free viewing"
-_YES, _NO = ("1", "true", "yes"), ("0", "false", "no")
+_YES, _NO = ("1", "1.0", "true", "yes"), ("0", "0.0", "false", "no")
 
 
 @dataclass
@@ -65,9 +66,13 @@ def _osie(file: Path, viewings: dict[Path, Viewing]) -> None:
             viewing.scanpaths.append(points - 1.0)  # MATLAB counts from 1
 
 
+def _plain(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).strip().casefold()
+
+
 def _csv(file: Path, viewings: dict[Path, Viewing]) -> None:
     reader = csv.reader(io.StringIO(file.read_text("utf-8-sig")), skipinitialspace=True)
-    columns = [name.strip().lower() for name in next(reader, [])]
+    columns = [_plain(name).replace(" ", "_") for name in next(reader, [])]
     if not {"image", "observer", "x", "y"} <= set(columns):
         raise ValueError(
             f"line 1 must name the columns image, observer, x, y, with commas; it has {columns}"
@@ -82,7 +87,7 @@ def _csv(file: Path, viewings: dict[Path, Viewing]) -> None:
             point = float(row.get("order") or reader.line_num), float(row["x"]), float(row["y"])
             if "".join(cells[len(columns) :]).strip() or present not in ("", *_YES, *_NO):
                 raise ValueError(present)
-            points[name, row["observer"]].append(point)
+            points[name, _plain(row["observer"])].append(point)
             viewings[name].task = PRESENT if present in _YES else ABSENT if present else FREE
             if row.get("width") and row.get("height"):
                 viewings[name].size = int(float(row["width"])), int(float(row["height"]))

@@ -29,7 +29,8 @@ def large_image_settings(current: Mapping[str, str]) -> dict[str, str]:
     confined = current.get("ROS_LOCALHOST_ONLY") == "1"
     roomy = _SHARED_MEMORY.is_dir() and shutil.disk_usage(_SHARED_MEMORY).free >= 256 << 20
     if roomy and not chosen and not confined:
-        added["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(PROFILE)
+        library = "FASTDDS" if current.get("ROS_DISTRO", "") >= "kilted" else "FASTRTPS"
+        added[f"{library}_DEFAULT_PROFILES_FILE"] = str(PROFILE)
     return added
 
 
