@@ -15,8 +15,8 @@
     weights: model
     # Share of the map in each target's mask (a number from 0.01 to 100)
     top_percent: 5.0
-    # Regions less likely than this to hold a target are dropped (a number from 0 to 1)
-    min_score: 0.05
+    # Regions scored lower are dropped; large ones need more than this (a number from 0 to 1)
+    min_score: 0.005
     # Room on each side of a target, as a share of its size (a number from 0 to 2)
     margin: 0.2
     # Most regions in one frame (a whole number from 1 to 256)

@@ -15,8 +15,8 @@
     weights: model
     # Share of the map in each target's mask (a number from 0.01 to 100)
     top_percent: 5.0
-    # Regions less likely than this to hold a target are dropped (a number from 0 to 1)
-    min_score: 0.05
+    # Regions scored lower are dropped; large ones need more than this (a number from 0 to 1)
+    min_score: 0.005
     # Room on each side of a target, as a share of its size (a number from 0 to 2)
     margin: 0.2
     # Most regions in one frame (a whole number from 1 to 256)
@@ -27,6 +27,8 @@
     model: ''
     # Pixels that a target's longer side gets in the mosaic (a whole number from 16 to 1024)
     # target_size: 96
+    # Targets scored lower are left out of the mosaic (a number from 0 to 1)
+    tile_score: 0.03
     # Most that a target is enlarged (a number from 0.1 to 8)
     # max_zoom: 2.0
     # Room on each side of a target, as a share of its size (a number from 0 to 2)

@@ -17,7 +17,7 @@ from visattn_ros.cues.base import Cue, Evidence, Resources
 from visattn_ros.cues.context import Context
 from visattn_ros.cues.saliency import Saliency
 from visattn_ros.errors import VisattnError
-from visattn_ros.frame import Frame
+from visattn_ros.frame import Frame, resize, size_of
 from visattn_ros.fusion import CUE_NAMES, fuse, top_share, unit_range
 from visattn_ros.model import Model
 from visattn_ros.regions import Scored
@@ -30,12 +30,14 @@ class Observation:
     """What the cues saw in one frame, before any weights are applied."""
 
     size: Size
+    grid: Size  # in cells
     evidence: dict[str, dict[str, Evidence]]  # by cue, then by target
     seconds: dict[str, float]
 
     def maps(self, target: str) -> list[Map]:
-        """The target's cues, each scaled to 0..1, in the order of `CUE_NAMES`."""
-        return [unit_range(self.evidence[name][target].map) for name in CUE_NAMES]
+        """The target's cues, in the order of `CUE_NAMES`: 0..1, at twice the grid."""
+        size = 2 * self.grid[0], 2 * self.grid[1]
+        return [unit_range(resize(self.evidence[name][target].map, size)) for name in CUE_NAMES]
 
 
 class Attention:
@@ -82,7 +84,7 @@ class Attention:
         targets = self.settings.targets or (SALIENT,)
         if frame.is_flat:  # the features would answer to nothing but the frame's border
             nothing = dict.fromkeys(targets, Evidence(np.zeros(frame.grid[::-1], np.float32)))
-            return Observation(frame.size, dict.fromkeys(names, nothing), {})
+            return Observation(frame.size, frame.grid, dict.fromkeys(names, nothing), {})
 
         def run(name: str) -> None:
             start = time.perf_counter()
@@ -90,11 +92,11 @@ class Attention:
             seconds[name] = time.perf_counter() - start
 
         self._pool.run([partial(run, name) for name in names])
-        return Observation(frame.size, evidence, seconds)
+        return Observation(frame.size, frame.grid, evidence, seconds)
 
     def decide(self, seen: Observation) -> Result:
         """Fuse the cues, and find each target's mask and regions."""
-        settings = self.settings
+        settings, grid = self.settings, seen.grid
         maps, masks, cues, presence, likely, found = {}, [], [], {}, {}, {}
         for target in settings.targets:
             fitted = self.model.features[settings.features]
@@ -106,20 +108,24 @@ class Attention:
             features, calibration = seen.evidence["features"][target], fitted.calibration[target]
             presence[target] = calibration.of_frame(features.raw_scores())
             if features.proposals is None:
-                parts = regions.connected_parts(masks[-1], features.map * presence[target])
-                likely[target] = found[target] = parts.where(parts.scores >= settings.min_score)
+                chances = resize(features.map, size_of(masks[-1])) * presence[target]
+                parts = regions.connected_parts(masks[-1], chances, grid)
+                likely[target] = found[target] = regions.select(
+                    parts, masks[-1], grid, settings.min_score
+                )
             else:
                 boxes, raw = features.proposals
-                proposals = Scored(boxes, calibration.of_proposals(raw))
-                likely[target] = regions.select(proposals, masks[-1], settings.min_score)
-                found[target] = regions.around(likely[target], settings.margin, features.grid)
+                proposals = Scored(boxes, calibration.of_proposals(raw) * presence[target])
+                likely[target] = regions.select(proposals, masks[-1], grid, settings.min_score)
+                found[target] = regions.around(likely[target], settings.margin, grid)
         if not settings.targets:
             maps[SALIENT] = unit_range(seen.evidence["saliency"][SALIENT].map)
             cues.append({"saliency": maps[SALIENT]})
             masks.append(top_share(maps[SALIENT], settings.top_percent))
-            likely[SALIENT] = found[SALIENT] = regions.connected_parts(masks[0], maps[SALIENT])
+            likely[SALIENT] = found[SALIENT] = regions.connected_parts(
+                masks[0], maps[SALIENT], grid
+            )
 
-        grid = masks[0].shape[1], masks[0].shape[0]
         ranked = _rank(found, grid, seen.size, settings.max_regions)
         return Result(
             map=reduce(np.maximum, maps.values()),

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
+import cv2
 import numpy as np
 
 from visattn_ros.arrays import Array, Map
@@ -11,14 +12,15 @@ CUE_NAMES = ("features", "context", "saliency")  # the order of the weights
 PAPER_WEIGHTS = (0.60, 0.25, 0.15)
 # In a product, context and saliency count as at least this, so neither can veto a clear target.
 FLOOR = 0.2
+_TINY = 1e-30
 
 
 def unit_range(values: Map) -> Map:
     """Scaled to 0..1. A flat map becomes zeros."""
-    low, high = float(values.min()), float(values.max())
+    low, high = cv2.minMaxLoc(values)[:2]
     if high - low < 1e-9:
         return np.zeros(values.shape, np.float32)
-    return np.minimum((values - low) / np.float32(high - low), 1, dtype=np.float32)
+    return (values - np.float32(low)) / (np.float32(high) - np.float32(low))
 
 
 def fuse(maps: Sequence[Map], weights: Sequence[float], method: str) -> Map:
@@ -27,8 +29,9 @@ def fuse(maps: Sequence[Map], weights: Sequence[float], method: str) -> Map:
     a, b, c = (float(weight / sum(weights)) for weight in weights)
     if method == "sum":
         return unit_range(a * features + b * context + c * saliency)
-    context, saliency = (FLOOR + (1 - FLOOR) * cue for cue in (context, saliency))
-    return unit_range(features**a * context**b * saliency**c)
+    context, saliency = (cv2.log(FLOOR + (1 - FLOOR) * cue) for cue in (context, saliency))
+    logs = cv2.addWeighted(context, b, saliency, c, 0) + a * cv2.log(features + _TINY)
+    return unit_range(cv2.exp(logs))
 
 
 def top_share(values: Map, percent: float) -> Array:

@@ -11,7 +11,7 @@ from visattn_ros.result import Proposals
 
 _SAME = 0.3  # least overlap (IoU) with the expected box
 _FADE = 0.9  # of a score, for each frame without a sighting
-_LEAST_SCORE = 0.08  # to be kept without a sighting
+_LEAST_SCORE = 0.05  # to be kept without a sighting
 _SHRINK = 0.5  # how fast a box follows an edge that moves inwards; outwards is at once
 
 
@@ -31,8 +31,14 @@ class Tracker:
         self.tracks: list[Track] = []
         self._ids = count(1)
 
-    def update(self, seen: Proposals, hold_frames: int) -> list[Track]:
-        """This frame's targets, with those seen in the last `hold_frames`, best first."""
+    def update(self, seen: Proposals, hold_frames: int, least_score: float) -> list[Track]:
+        """This frame's targets, with those seen in the last `hold_frames`, best first.
+
+        A sighting under `least_score` starts no track, but can keep one going.
+        """
+        sure = np.count_nonzero(seen.scores >= least_score)
+        if not hold_frames:
+            seen = Proposals(seen.boxes[:sure], seen.scores[:sure], seen.targets[:sure])
         for track in self.tracks:
             track.box = track.box + np.tile(track.velocity, 2)
             track.missed += 1
@@ -47,9 +53,10 @@ class Tracker:
         ):
             score = float(seen.scores[row])
             if overlap[row].max(initial=0) < _SAME:
-                fresh.append(
-                    Track(next(self._ids), seen.targets[row], box, centre, np.zeros(2), score)
-                )
+                if row < sure:
+                    fresh.append(
+                        Track(next(self._ids), seen.targets[row], box, centre, np.zeros(2), score)
+                    )
                 continue
             column = overlap[row].argmax()
             overlap[:, column] = 0

@@ -65,7 +65,7 @@ class Planner:
         if size != self._size or not 0 < gap <= _JUMP_SECONDS:
             self._tracker.tracks = []
         self._size, self._time = size, time
-        tracks = self._tracker.update(seen, settings.hold_frames)
+        tracks = self._tracker.update(seen, settings.hold_frames, settings.tile_score)
         targets = Proposals(
             geometry.clip(geometry.as_boxes([track.box for track in tracks]), size),
             np.array([track.score for track in tracks]),

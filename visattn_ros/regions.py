@@ -1,4 +1,4 @@
-"""From a mask, and the targets proposed in it, to regions. Everything is in map cells."""
+"""From a mask, and the targets proposed in it, to regions. Boxes are in cells."""
 
 from typing import NamedTuple
 
@@ -6,12 +6,13 @@ import cv2
 import numpy as np
 
 from visattn_ros import boxes as geometry
-from visattn_ros.arrays import Array, Boxes, Map
+from visattn_ros.arrays import Array, Boxes, Map, Size
+from visattn_ros.frame import size_of
 
-_LEAST_ROOM = 0.3
-_PADDING = 1.2  # cells on each side: the smallest targets' boxes are the least exact
-_ORDINARY_AREA = 0.002  # of the frame
-_MOST_DEMAND = 5.0
+_LEAST_ROOM = 0.25
+_PADDING = 2.4  # cells on each side: the smallest targets' boxes are the least exact
+_SMALL = 0.002  # of the frame
+_ALWAYS_WORTH = 0.2
 
 
 class Scored(NamedTuple):
@@ -25,16 +26,17 @@ class Scored(NamedTuple):
         return self.where(np.argsort(-self.scores, kind="stable"))
 
 
-def select(proposals: Scored, mask: Array, min_score: float) -> Scored:
+def select(proposals: Scored, mask: Array, grid: Size, min_score: float) -> Scored:
     """The proposals that reach into the mask and are likely enough.
 
-    A large one costs more to search, so it needs up to five times `min_score`.
+    A larger one costs more to search, so it needs more than `min_score`, up to `_ALWAYS_WORTH`.
     """
-    demand = np.sqrt(geometry.areas(proposals.boxes) / (mask.size * _ORDINARY_AREA))
-    needed = np.minimum(min_score * np.clip(demand, 1, _MOST_DEMAND), max(min_score, 0.5))
+    demand = (geometry.areas(proposals.boxes) / (grid[0] * grid[1] * _SMALL)) ** 1.5
+    needed = np.maximum(min_score, np.minimum(min_score * demand, _ALWAYS_WORTH))
     likely = proposals.where(proposals.scores >= needed)
-    cells = geometry.to_pixels(likely.boxes, (mask.shape[1], mask.shape[0])).tolist()
-    return likely.where(np.array([mask[y0:y1, x0:x1].any() for x0, y0, x1, y1 in cells], bool))
+    size = size_of(mask)
+    spans = geometry.to_pixels(geometry.scale(likely.boxes, grid, size), size).tolist()
+    return likely.where(np.array([mask[y0:y1, x0:x1].any() for x0, y0, x1, y1 in spans], bool))
 
 
 def with_margin(targets: Scored, margin: float, padding: float) -> Boxes:
@@ -78,7 +80,7 @@ def merge(boxes: Boxes, price: Array | None = None) -> tuple[Boxes, Array]:
     return boxes, group
 
 
-def around(targets: Scored, margin: float, grid: tuple[int, int]) -> Scored:
+def around(targets: Scored, margin: float, grid: Size) -> Scored:
     """Regions that hold these targets whole. Both are best first."""
     boxes, group = merge(geometry.clip(with_margin(targets, margin, _PADDING), grid))
     scores = np.zeros(len(boxes))
@@ -86,10 +88,11 @@ def around(targets: Scored, margin: float, grid: tuple[int, int]) -> Scored:
     return Scored(boxes, scores)
 
 
-def connected_parts(mask: Array, values: Map) -> Scored:
+def connected_parts(mask: Array, values: Map, grid: Size) -> Scored:
     """A box for each connected part of the mask, scored by its highest value, best first."""
     inside = mask & (values > 0)
     count, parts, stats, _ = cv2.connectedComponentsWithStats(inside.astype(np.uint8))
     scores = np.zeros(count)
     np.maximum.at(scores, parts[inside], values[inside])
-    return Scored(geometry.from_xywh(stats[1:, :4]), scores[1:]).best_first()
+    boxes = geometry.scale(geometry.from_xywh(stats[1:, :4]), size_of(mask), grid)
+    return Scored(boxes, scores[1:]).best_first()

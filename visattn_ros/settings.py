@@ -61,7 +61,10 @@ class AttentionSettings(ComputeSettings):
         5.0, "Share of the map in each target's mask", limits=(0.01, 100), live=True
     )
     min_score: float = option(
-        0.05, "Regions less likely than this to hold a target are dropped", limits=(0, 1), live=True
+        0.005,
+        "Regions scored lower are dropped; large ones need more than this",
+        limits=(0, 1),
+        live=True,
     )
     margin: float = option(
         0.2, "Room on each side of a target, as a share of its size", limits=(0, 2), live=True

@@ -82,8 +82,8 @@ def test_a_focused_detector_answers_in_the_frames_pixels(attention, street):
         )
         return [(left, top, left + width, top + height)], [0.7], ["dot"]
 
-    one = attention.changed(min_score=float(attention(image).scores[0]) * 0.9)
-    boxes, scores, labels = FocusedDetector(magenta, one)(image)
+    best = float(attention(image).scores[0])
+    boxes, scores, labels = FocusedDetector(magenta, attention, tile_score=best - 1e-4)(image)
     assert np.allclose(boxes, [(x - 4, y - 4, x + 4, y + 4)], atol=3)
     assert (scores.tolist(), labels.tolist()) == ([0.7], ["dot"])
 

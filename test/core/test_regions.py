@@ -53,5 +53,5 @@ def test_regions_hold_whole_targets_best_first(boxes, margin):
 
 def test_connected_parts_are_ranked_by_their_peaks():
     values = np.float32([[0.5, 0, 0, 0], [0, 0, 0.2, 0.9]])
-    parts = connected_parts(values > 0, values)
+    parts = connected_parts(values > 0, values, (4, 2))
     assert parts.boxes.tolist() == [[2, 1, 4, 2], [0, 0, 1, 1]]

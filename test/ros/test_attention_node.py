@@ -74,10 +74,10 @@ def test_cameras_of_any_kind_are_matched_as_they_come_and_go(graph):
     camera = graph.node.create_publisher(Image, "image", qos_profile_sensor_data)
     graph.start("attention", use_sim_time=True)
     maps = graph.listen(Image, "attention/map")
-    assert graph.through(camera, image_message(SMALL, 9), maps).width == 24
+    assert graph.through(camera, image_message(SMALL, 9), maps).width == 48
     graph.node.destroy_publisher(camera)
     camera = graph.publisher()
-    assert graph.through(camera, image_message(SMALL.transpose(1, 0, 2), 3), maps).height == 24
+    assert graph.through(camera, image_message(SMALL.transpose(1, 0, 2), 3), maps).height == 48
     graph.node.destroy_publisher(camera)
     packed = CompressedImage(format="jpg")
     packed.data.frombytes(cv2.imencode(".jpg", SMALL)[1].tobytes())

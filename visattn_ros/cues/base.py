@@ -24,7 +24,7 @@ class Resources:
 
 @dataclass(frozen=True)
 class Evidence:
-    """A cue's map for one target, at the frame's grid.
+    """A cue's map for one target, at the frame's grid or finer.
 
     Feature cues propose objects as well: boxes in cells with raw 0..1 scores, best first.
     Targets that are areas have no proposals.
@@ -32,10 +32,6 @@ class Evidence:
 
     map: Map
     proposals: Scored | None = None
-
-    @property
-    def grid(self) -> Size:
-        return self.map.shape[1], self.map.shape[0]
 
     def raw_scores(self) -> Array:
         """The highest scores in the frame, best first."""

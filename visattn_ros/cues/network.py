@@ -9,6 +9,7 @@ from functools import partial
 from itertools import pairwise
 from typing import Any
 
+import cv2
 import numpy as np
 
 from visattn_ros import boxes as geometry
@@ -49,7 +50,7 @@ class Features:
             if target in large:
                 marks, parts = large[target]
                 proposals = distinct([_proposals(own, heat), *parts], frame.grid, 0.6)
-                found[target] = Evidence(np.maximum(heat, marks), proposals)
+                found[target] = Evidence(_sharpened(np.maximum(heat, marks)), proposals)
             else:
                 found[target] = Evidence(heat)
         return found
@@ -108,6 +109,12 @@ def _proposals(cells: Array, heat: Map) -> Scored:
     values = cells[1:, rows, columns].T
     centres = np.column_stack([columns, rows]) + 0.5 + values[:, :2]
     return Scored(geometry.from_centres(centres, np.exp(values[:, 2:])), heat[rows, columns])
+
+
+def _sharpened(heat: Map) -> Map:
+    """At twice the size, with each peak's flanks lowered, so that a crowd fits in the top share."""
+    heat = cv2.resize(heat, None, fx=2, fy=2)
+    return heat * heat / (cv2.dilate(heat, np.ones((5, 5), np.uint8)) + 1e-12)
 
 
 def _stamp(heat: Map, large: Scored) -> None:

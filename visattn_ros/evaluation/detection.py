@@ -18,7 +18,7 @@ from visattn_ros.io.truth import Truth
 from visattn_ros.targets import canonical
 
 NEAR_BEST = 0.02
-# Around the settings in use: factors on the mosaic's target_size, and on min_score.
+# Around the settings in use: factors on the mosaic's target_size, and on its tile_score.
 _FOCUSED = ((1, 1), (1, 0.4), (1, 2), (1, 4), (0.75, 1), (0.75, 2), (1.3, 1))
 
 
@@ -86,14 +86,13 @@ def ways(
         f"whole frame x{scale:g}": partial(at_scale, detector, scale)
         for scale in ((1,) if fixed else scales)
     }
-    usual = FocusedDetector(detector, attention, **mosaic).settings.target_size
+    usual = FocusedDetector(detector, attention, **mosaic).settings
     for size_factor, score_factor in _FOCUSED:
-        size = int(np.clip(usual * size_factor, 16, 1024))
-        least = min(1.0, attention.settings.min_score * score_factor)
-        settings: dict[str, Any] = mosaic | {"target_size": size}
-        found[f"attention, target_size {size}, min_score {least:.2g}"] = FocusedDetector(
-            detector, attention.changed(min_score=least), **settings
-        )
+        size = int(np.clip(usual.target_size * size_factor, 16, 1024))
+        least = min(1.0, usual.tile_score * score_factor)
+        settings: dict[str, Any] = mosaic | {"target_size": size, "tile_score": least}
+        name = f"attention, target_size {size}, tile_score {least:.2g}"
+        found[name] = FocusedDetector(detector, attention, **settings)
     return found
 
 

@@ -67,7 +67,7 @@ def _calibration(seen: Seen, target: str) -> Calibration:
             frames.append([*presence_inputs(evidence.raw_scores()), bool(truth.of(target))])
         if evidence.proposals is not None:
             boxes, scores = evidence.proposals
-            boxes = geometry.scale(boxes, evidence.grid, observation.size)
+            boxes = geometry.scale(boxes, observation.grid, observation.size)
             # Scores that fall in order give each proposal's place back.
             order = -np.arange(len(scores))
             judged = match(
