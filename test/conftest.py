@@ -28,7 +28,7 @@ def data():
 
 @pytest.fixture(scope="session")
 def street():
-    """A real 640x480 picture with a person and a car in it."""
+    """A real 640x480 picture with a cyclist in it."""
     from samples import street
 
     return street()

@@ -9,7 +9,7 @@ from visattn_ros.arrays import Array
 
 
 def sigmoid(logits: Array) -> Array:
-    return 1 / (1 + np.exp(-np.clip(logits, -30, 30)))
+    return 1 / (1 + np.exp(np.minimum(-logits, 30)))
 
 
 def logit(probability: Array) -> Array:

@@ -13,7 +13,7 @@ from visattn_ros.runtime import open_session
 
 
 class Features(Scanner):
-    file, zoom = "boosted.npz", 1.4
+    file, zoom = "boosted.npz", 1.35
 
     def __init__(self, resources: Resources) -> None:
         super().__init__(resources)

@@ -5,6 +5,7 @@ intensity, red-green, blue-yellow and four orientations.
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -72,14 +73,16 @@ def _pyramid(image: Image) -> list[Array]:
 
 
 def _enlarged(planes: Array, size: tuple[int, int]) -> Array:
-    """All planes in one resize, with a copied row above and below each to keep them apart."""
-    count, rows, columns = planes.shape
+    """All planes resized at once."""
+    _, rows, columns = planes.shape
     if (columns, rows) == size:
         return planes
-    step = -(-size[1] // rows)
-    tall = np.concatenate([planes[:, :1], planes, planes[:, -1:]], axis=1).reshape(-1, columns)
-    enlarged = cv2.resize(tall, (size[0], len(tall) * step)).reshape(count, -1, size[0])
-    return enlarged[:, step : step + size[1]]
+    return _interpolation(rows, size[1]) @ (planes @ _interpolation(columns, size[0]).T)
+
+
+@lru_cache(maxsize=64)
+def _interpolation(old: int, new: int) -> Array:
+    return cv2.resize(np.eye(old, dtype=np.float32), (old, new))
 
 
 def _promotion(planes: Array) -> Array:

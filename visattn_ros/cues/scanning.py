@@ -66,15 +66,16 @@ class Scanner:
         levels = self._pool.run([partial(self._level, grey, target) for grey in pyramid])
 
         heat, parts = np.zeros(frame.grid[::-1], np.float32), []
-        for chances in levels:
+        for level, chances in enumerate(levels):
             rows, columns = peaks(chances, _LEAST_SCORE, 30)
             found = geometry.from_centres(np.column_stack([columns, rows]) + 0.5, shape / STRIDE)
             boxes = geometry.scale(found, (chances.shape[1], chances.shape[0]), frame.grid)
             parts.append(Scored(boxes, chances[rows, columns]))
             if chances.size > heat.size:  # keep the peaks that shrinking would pass over
                 chances = cv2.dilate(chances, None)
-            np.maximum(heat, cv2.resize(chances, frame.grid), out=heat)
-        return Evidence(cv2.GaussianBlur(heat, (0, 0), 0.8), distinct(parts, frame.grid, 0.4))
+            # A larger window's chance is spread over more cells.
+            heat += cv2.resize(chances, frame.grid) ** 2 / _SCALE_STEP ** (2 * level)
+        return Evidence(cv2.GaussianBlur(np.sqrt(heat), (0, 0), 0.6), distinct(parts, frame.grid, 0.4))
 
     def _level(self, grey: Image, target: str) -> Map:
         """The chance of an object centred in each `STRIDE` square of the picture."""
