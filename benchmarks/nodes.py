@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 from common import VIDEOS, any_size, labelled, parser, scenes
-from rig import Rig, finish, isolate, latency, megabytes, packed, wait
+from rig import Rig, isolate, latency, megabytes, packed, wait
 
 from visattn_ros import Attention
 from visattn_ros.nodes.process import node_process
@@ -45,7 +45,7 @@ def overload() -> None:
         rig.warm([camera], vga, [REGIONS])
         rig.play([camera], vga, 2, 8)
         unloaded = float(rig.health["/attention: image"]["features time (ms)"])
-        rig.play([camera], vga, rate := 10_000 / unloaded, round(rate * 20))
+        rig.play([camera], vga, rate := 15_000 / unloaded, round(rate * 20))
         health = rig.health["/attention: image"]
         p99, frame = float(health["latency p99 (ms)"]), float(health["features time (ms)"])
         print(
@@ -119,4 +119,4 @@ rig, vga = Rig(), packed(scenes(arguments.data, (640, 480)))
 camera = rig.camera()
 for name in arguments.only:
     PARTS[name]()
-finish()
+rig.close()

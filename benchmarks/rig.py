@@ -14,6 +14,7 @@ import numpy as np
 import psutil
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
+from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 
 from visattn_ros.arrays import Image
@@ -49,7 +50,21 @@ class Rig:
         self.health: dict[str, dict[str, str]] = {}
         self._subscriptions: dict[str, Any] = {}
         self.node.create_subscription(DiagnosticArray, "/diagnostics", self._note, 10)
-        threading.Thread(target=rclpy.spin, args=[self.node], daemon=True).start()
+        self._running = True
+        self._thread = threading.Thread(target=self._spin, daemon=True)
+        self._thread.start()
+
+    def _spin(self) -> None:
+        executor = SingleThreadedExecutor()
+        executor.add_node(self.node)
+        while self._running:
+            executor.spin_once(timeout_sec=0.2)
+
+    def close(self) -> None:
+        self._running = False
+        self._thread.join()
+        self.node.destroy_node()
+        rclpy.shutdown()
 
     def _note(self, report: DiagnosticArray) -> None:
         for status in report.status:
@@ -103,8 +118,3 @@ def wait(condition: Callable[[], Any], step: float = 0.02) -> None:
 def latency(heard: Sequence[tuple[int, int]]) -> float:
     """Median milliseconds from the camera's stamp to the answer's arrival."""
     return float(np.median([arrival - stamp for stamp, arrival in heard])) / 1e6
-
-
-def finish() -> None:
-    sys.stdout.flush()
-    os._exit(0)  # the listening thread never ends

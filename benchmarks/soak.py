@@ -6,7 +6,7 @@ from itertools import pairwise
 from common import parser, scenes
 from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
-from rig import Rig, finish, isolate, megabytes, packed, send
+from rig import Rig, isolate, megabytes, packed, send
 
 from visattn_ros.nodes.process import node_process
 
@@ -59,4 +59,4 @@ with node_process("attention", {}, ["--log-level", "error"]) as node:
         f"Peak memory: {settled:.0f} MB in the first minute, "
         f"{highest:.0f} MB after ({highest / settled - 1:+.1%})"
     )
-finish()
+rig.close()

@@ -75,7 +75,9 @@ class Scanner:
                 chances = cv2.dilate(chances, None)
             # A larger window's chance is spread over more cells.
             heat += cv2.resize(chances, frame.grid) ** 2 / _SCALE_STEP ** (2 * level)
-        return Evidence(cv2.GaussianBlur(np.sqrt(heat), (0, 0), 0.6), distinct(parts, frame.grid, 0.4))
+        return Evidence(
+            cv2.GaussianBlur(np.sqrt(heat), (0, 0), 0.6), distinct(parts, frame.grid, 0.4)
+        )
 
     def _level(self, grey: Image, target: str) -> Map:
         """The chance of an object centred in each `STRIDE` square of the picture."""

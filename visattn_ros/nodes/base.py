@@ -12,7 +12,7 @@ from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 from visattn_ros.arrays import Image
 from visattn_ros.errors import VisattnError
 from visattn_ros.io.encodings import decode
-from visattn_ros.io.message_types import deserialize
+from visattn_ros.io.message_types import deserialize, typestore
 from visattn_ros.nodes.parameters import Parameters
 from visattn_ros.nodes.settings import NodeSettings
 from visattn_ros.nodes.stream import Stream
@@ -71,6 +71,7 @@ class FrameNode(LifecycleNode):
 
     def on_configure(self, state: Any) -> TransitionCallbackReturn:
         try:
+            typestore()  # or the first frame would wait for it
             self.load()
             for camera in self.settings[NodeSettings].cameras or ("",):
                 self._streams.append(Stream(self, camera, self._on_frame))
