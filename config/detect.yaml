@@ -26,12 +26,12 @@
     # A model folder; empty for the bundled model (text)
     model: ''
     # Pixels that a target's longer side gets in the mosaic (a whole number from 16 to 1024)
-    # target_size: 96
+    target_size: 112
     # Targets scored lower are left out of the mosaic (a number from 0 to 1)
-    tile_score: 0.03
+    # tile_score: 0.01
     # Most that a target is enlarged (a number from 0.1 to 8)
     # max_zoom: 2.0
-    # Room on each side of a target, as a share of its size (a number from 0 to 2)
+    # Room on each side of a target, as a share of its size plus 6% of the frame's (a number from 0 to 2)
     # surround: 0.5
     # A fixed mosaic size, for detectors with a fixed input; empty for the smallest that fits (empty, or WIDTHxHEIGHT with sides from 64 to 4096)
     # canvas: ''

@@ -74,7 +74,7 @@ def parameter_file(nodes: dict[str, Sequence[type[Settings]]]) -> str:
                 {name: value}, default_flow_style=None if isinstance(value, list) else False
             )
             # The launch file fits these to the detector, unless a parameter file sets them.
-            fitted = node == "mosaic" and name in ("target_size", "max_zoom", "surround", "canvas")
+            fitted = node == "mosaic" and name in ("tile_score", "max_zoom", "surround", "canvas")
             lines += [
                 f"    # {option.help} ({option.allowed})",
                 f"    {'# ' * fitted}{entry.strip()}",

@@ -16,7 +16,8 @@ from visattn_ros.regions import Scored, merge, with_margin
 BACKGROUND = 114
 _LARGEST = 1280, 1280
 _MOST_OUTSIDE = 0.2  # of a detection, beyond its tile
-_PADDING = 0.004  # of the frame
+_CONTEXT = 0.06  # of the frame, added to a target's size: detectors need context for small ones
+_LEAST_ROOM = 0.6
 _AT_EDGE = 2  # mosaic pixels
 
 
@@ -32,14 +33,17 @@ def _parse_canvas(value: Any) -> str:
 @dataclass(frozen=True)
 class MosaicSettings(Settings):
     target_size: int = option(
-        96, "Pixels that a target's longer side gets in the mosaic", limits=(16, 1024), live=True
+        112, "Pixels that a target's longer side gets in the mosaic", limits=(16, 1024), live=True
     )
     tile_score: float = option(
-        0.03, "Targets scored lower are left out of the mosaic", limits=(0, 1), live=True
+        0.01, "Targets scored lower are left out of the mosaic", limits=(0, 1), live=True
     )
     max_zoom: float = option(2.0, "Most that a target is enlarged", limits=(0.1, 8), live=True)
     surround: float = option(
-        0.5, "Room on each side of a target, as a share of its size", limits=(0, 2), live=True
+        0.5,
+        "Room on each side of a target, as a share of its size plus 6% of the frame's",
+        limits=(0, 2),
+        live=True,
     )
     canvas: str = option(
         "",
@@ -61,7 +65,8 @@ def tiles_for(targets: Scored, size: Size, settings: MosaicSettings) -> Tiles:
     """Tiles that show these expected targets at the size asked for."""
     extent = np.maximum(geometry.sizes(targets.boxes).max(axis=1), 1e-6)
     zooms = np.minimum(settings.target_size / extent, settings.max_zoom)
-    padded = geometry.clip(with_margin(targets, settings.surround, _PADDING * max(size)), size)
+    padding = settings.surround * _CONTEXT * max(size)
+    padded = geometry.clip(with_margin(targets, settings.surround, padding, _LEAST_ROOM), size)
     boxes, group = merge(padded, zooms**2)
     tile_zooms = np.zeros(len(boxes))
     np.maximum.at(tile_zooms, group, zooms)

@@ -39,13 +39,14 @@ def select(proposals: Scored, mask: Array, grid: Size, min_score: float) -> Scor
     return likely.where(np.array([mask[y0:y1, x0:x1].any() for x0, y0, x1, y1 in spans], bool))
 
 
-def with_margin(targets: Scored, margin: float, padding: float) -> Boxes:
-    """Room around each box: a share of its size, and a fixed padding. Unlikely ones get less.
+def with_margin(targets: Scored, margin: float, padding: float, least: float) -> Boxes:
+    """Room around each box: a share of its size, and a fixed padding. Unlikely ones get less,
+    down to the share `least` of it.
 
     The size is the geometric mean of the sides, since limbs make a narrow box's width unsure.
     """
     room = margin * np.sqrt(geometry.areas(targets.boxes)) + padding
-    room *= _LEAST_ROOM + (1 - _LEAST_ROOM) * np.sqrt(targets.scores)
+    room *= least + (1 - least) * np.sqrt(targets.scores)
     return targets.boxes + room[:, None] * (-1, -1, 1, 1)
 
 
@@ -82,7 +83,7 @@ def merge(boxes: Boxes, price: Array | None = None) -> tuple[Boxes, Array]:
 
 def around(targets: Scored, margin: float, grid: Size) -> Scored:
     """Regions that hold these targets whole. Both are best first."""
-    boxes, group = merge(geometry.clip(with_margin(targets, margin, _PADDING), grid))
+    boxes, group = merge(geometry.clip(with_margin(targets, margin, _PADDING, _LEAST_ROOM), grid))
     scores = np.zeros(len(boxes))
     np.maximum.at(scores, group, targets.scores)
     return Scored(boxes, scores)

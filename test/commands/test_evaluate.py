@@ -82,7 +82,7 @@ def test_a_detector_is_tried_with_and_without_attention(evaluate, labelled_bag):
         labelled_bag("bag"), "--truth", "/truth", "--detector", "hog", "--scales", "0.5,1"
     )
     points = results["targets"]["person"]["detector"]["points"]
-    assert [point["focused"] for point in points] == [False] * 2 + [True] * 7
+    assert [point["focused"] for point in points] == [False] * 2 + [True] * 5
     assert all(point["ms"] > 0 and 0 <= point["recall"] <= 0.5 for point in points)
 
 

@@ -18,8 +18,8 @@ from visattn_ros.io.truth import Truth
 from visattn_ros.targets import canonical
 
 NEAR_BEST = 0.02
-# Around the settings in use: factors on the mosaic's target_size, and on its tile_score.
-_FOCUSED = ((1, 1), (1, 0.4), (1, 2), (1, 4), (0.75, 1), (0.75, 2), (1.3, 1))
+# Around the settings in use: factors on target_size, tile_score and surround.
+_FOCUSED = ((1, 1, 1), (1, 3, 0.5), (0.75, 8, 0.3), (1, 0.1, 1), (1.3, 0.1, 1.4))
 
 
 @dataclass
@@ -87,12 +87,15 @@ def ways(
         for scale in ((1,) if fixed else scales)
     }
     usual = FocusedDetector(detector, attention, **mosaic).settings
-    for size_factor, score_factor in _FOCUSED:
-        size = int(np.clip(usual.target_size * size_factor, 16, 1024))
-        least = min(1.0, usual.tile_score * score_factor)
-        settings: dict[str, Any] = mosaic | {"target_size": size, "tile_score": least}
-        name = f"attention, target_size {size}, tile_score {least:.2g}"
-        found[name] = FocusedDetector(detector, attention, **settings)
+    for size, score, surround in _FOCUSED:
+        varied: dict[str, Any] = {
+            "target_size": int(np.clip(usual.target_size * size, 16, 1024)),
+            "tile_score": min(1.0, usual.tile_score * score),
+            "surround": min(2.0, usual.surround * surround),
+        }
+        name = ", ".join(f"{key} {value:.3g}" for key, value in varied.items())
+        keen = attention.changed(min_score=min(attention.settings.min_score, varied["tile_score"]))
+        found[f"attention, {name}"] = FocusedDetector(detector, keen, **mosaic | varied)
     return found
 
 
