@@ -81,10 +81,8 @@ def test_cameras_of_any_kind_are_matched_as_they_come_and_go(graph):
     graph.node.destroy_publisher(camera)
     packed = CompressedImage(format="jpg")
     packed.data.frombytes(cv2.imencode(".jpg", SMALL)[1].tobytes())
-    assert (
-        graph.through(graph.publisher("image/compressed", CompressedImage), packed, maps).width
-        == 24
-    )
+    camera = graph.publisher("image/compressed", CompressedImage)
+    assert graph.through(camera, packed, maps).width == 48
 
 
 def test_a_bad_frame_is_dropped_and_counted_and_the_node_goes_on(graph):

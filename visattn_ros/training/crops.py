@@ -1,5 +1,6 @@
 """Random crops for the network, with the heat maps and boxes that it should give for them."""
 
+from collections import deque
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
@@ -16,8 +17,10 @@ SIDE = 192
 CELLS = SIDE // CELL
 # Longer side of an object, in pixels. One pass learns SMALLEST to LARGEST. Objects past
 # TOO_LARGE are background to it: the pass over the shrunken frame finds those.
-SMALLEST, LARGEST, TOO_LARGE = 11, 168, 240
-ON_TARGET = 0.7  # share of the crops that are placed on an object
+SMALLEST, LARGEST, TOO_LARGE = 10, 168, 240
+ON_TARGET = 0.7  # share of the fresh crops that are placed on an object
+ON_MISTAKE = 0.15  # share of the crops that are placed on a recent false alarm
+_FALSE_ALARM = 0.3
 _CENTRES = (np.arange(CELLS, dtype=np.float32) + 0.5) * CELL
 
 
@@ -27,6 +30,7 @@ class Batch(NamedTuple):
     heat_weight: Array  # 0 where the labels say nothing
     boxes: Array  # (N, targets, CELLS, CELLS, 4): xyxy, from the cell's centre
     box_weight: Array
+    views: list[tuple[int, Array]]  # the example, and the affine map from its pixels to the crop's
 
 
 class Crops:
@@ -53,6 +57,7 @@ class Crops:
                 self._objects += [(index, box) for box in boxes]
                 odds += [max(len(boxes), 1) ** -0.3 * (0.8 if rank else 1)] * len(boxes)
         self._odds = np.cumsum(odds)
+        self._mistakes: deque[tuple[int, Array, float]] = deque(maxlen=3000)
 
     def batch(self, count: int, rng: np.random.Generator) -> Batch:
         shape = (count, len(self._targets), CELLS, CELLS)
@@ -62,30 +67,44 @@ class Crops:
             np.zeros(shape, np.float32),
             np.zeros((*shape, 4), np.float32),
             np.zeros(shape, np.float32),
+            [self._choose(rng) for _ in range(count)],
         )
-        for slot in range(count):
-            index, view = self._choose(rng)
+        for slot, (index, view) in enumerate(batch.views):
             batch.images[slot] = degrade(self._cut(index, view), rng)
             for channel, target in enumerate(self._targets):
                 if target in self._examples[index].truth.labelled:
-                    self._draw(index, view, target, *(part[slot, channel] for part in batch[1:]))
+                    self._draw(index, view, target, *(part[slot, channel] for part in batch[1:5]))
         return batch
 
+    def note_false_alarms(self, batch: Batch, heat: Array) -> None:
+        """Remember where the network saw an object in plain background, to show it again."""
+        objects = [target not in self._areas for target in self._targets]
+        background = (batch.heat < 0.001) & (batch.heat_weight > 0)
+        wrong = (heat * background)[:, objects].max(axis=1, initial=0)
+        for (index, view), cells in zip(batch.views, wrong, strict=True):
+            if cells.max() > _FALSE_ALARM:
+                row, column = divmod(int(cells.argmax()), CELLS)
+                place = np.linalg.solve(view[:, :2], _CENTRES[[column, row]] - view[:, 2])
+                self._mistakes.append((index, place, abs(np.linalg.det(view[:, :2])) ** 0.5))
+
     def _choose(self, rng: np.random.Generator) -> tuple[int, Array]:
-        """An example, and the affine map from its pixels to the crop's."""
-        zoom = np.exp(rng.uniform(np.log(0.55), np.log(1.35)))
-        if self._objects and rng.random() < ON_TARGET:
+        zoom = np.exp(rng.uniform(np.log(0.42), np.log(1.1)))
+        if len(self._mistakes) > 100 and rng.random() < ON_MISTAKE:
+            index, place, zoom = self._mistakes[rng.integers(len(self._mistakes))]
+            zoom *= np.exp(rng.uniform(-0.15, 0.15))
+            centre = place + rng.uniform(-0.35, 0.35, 2) * SIDE / zoom
+        elif self._objects and rng.random() < ON_TARGET:
             index, box = self._objects[np.searchsorted(self._odds, rng.random() * self._odds[-1])]
             extent = (box[2:] - box[:2]).max()
             if extent * zoom > LARGEST or rng.random() < 0.25:
-                zoom = min(np.exp(rng.uniform(np.log(18), np.log(LARGEST))) / extent, 1.6)
-            zoom = max(zoom, min(15 / extent, 1.6), 0.2)
+                zoom = min(np.exp(rng.uniform(np.log(14), np.log(LARGEST))) / extent, 1.6)
+            zoom = max(zoom, min(13 / extent, 1.6), 0.2)
             centre = (box[:2] + box[2:]) / 2 + rng.uniform(-0.42, 0.42, 2) * SIDE / zoom
         else:
             index = int(rng.integers(len(self._examples)))
             centre = rng.random(2) * self._examples[index].image.shape[1::-1]
             if rng.random() < 0.12:
-                zoom = rng.uniform(0.25, 0.5)
+                zoom = rng.uniform(0.2, 0.42)
         size = np.array(self._examples[index].image.shape[1::-1])
         reach = np.minimum(SIDE / 2 / zoom, size / 2)
         centre = np.clip(centre, reach, size - reach)

@@ -60,7 +60,9 @@ def fit_network(
     progress = tqdm(range(done, steps), "network", steps, initial=done, mininterval=2, smoothing=0)
     for step in progress:
         batch = crops.batch(BATCH, np.random.default_rng([1, step]))
-        loss = _loss(network(torch.from_numpy(batch.images)), batch, is_area)
+        output = network(torch.from_numpy(batch.images))
+        crops.note_false_alarms(batch, output.detach()[:, ::CHANNELS].sigmoid().numpy())
+        loss = _loss(output, batch, is_area)
         network.zero_grad()
         loss.backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 10)
@@ -79,7 +81,7 @@ def fit_network(
 
 
 def _loss(output: Tensor, batch: Batch, is_area: Tensor) -> Tensor:
-    heat, heat_weight, boxes, box_weight = map(torch.from_numpy, batch[1:])
+    heat, heat_weight, boxes, box_weight = map(torch.from_numpy, batch[1:5])
     output = output.unflatten(1, (-1, CHANNELS))
     logits = output[:, :, 0]
     # Centres are rare, so cells that are already right count for little (quality focal loss).
