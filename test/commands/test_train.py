@@ -1,5 +1,6 @@
 import json
 import sys
+from importlib.util import find_spec
 
 import cv2
 import numpy as np
@@ -12,8 +13,9 @@ from visattn_ros.io import messages
 from visattn_ros.io.labelled import Labelled
 from visattn_ros.model import Model
 
-pytest.importorskip("sklearn", reason="needs the train extra")
-pytest.importorskip("onnx", reason="needs the train extra")
+pytestmark = pytest.mark.skipif(
+    not (find_spec("sklearn") and find_spec("onnx")), reason="needs the train extra"
+)
 
 
 @pytest.fixture(scope="module")
