@@ -60,7 +60,7 @@ def test_an_interrupted_network_resumes_and_learns_a_new_target(
 def test_the_papers_features_learn_from_a_bags_detections_without_pytorch(
     visattn, folder, tmp_path, monkeypatch
 ):
-    monkeypatch.setitem(sys.modules, "torch", None)
+    monkeypatch.setitem(sys.modules, "visattn_ros.training.network", None)  # PyTorch's one way in
     entries = []
     for index, (frame, truth) in enumerate(Labelled(folder)):
         header, boxes = messages.header(index * 10**8, ""), truth.boxes("cone")
