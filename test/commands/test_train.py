@@ -92,12 +92,15 @@ def test_an_onnx_teacher_labels_frames_once(tmp_path):
 
 
 def test_missing_labels_are_named(visattn, folder, tmp_path):
-    def refusal(data, targets):
-        status, printed = visattn("train", data, "--targets", targets, "--out", tmp_path / "model")
+    def refusal(data, targets, *more):
+        status, printed = visattn(
+            "train", data, "--targets", targets, *more, "--out", tmp_path / "model"
+        )
         assert status == 1 and not list(tmp_path.glob("*model*"))
         return printed
 
     assert "'pallet' needs at least 20 labelled objects" in refusal(folder, "cone,pallet")
+    assert "no source 'yard'" in refusal(folder, "cone", "--context-sources", "yard")
     few = cones(tmp_path / "few", 5)
     assert "but has 8 in 4" in refusal(few, "cone")
     (few / "annotations.json").write_text(json.dumps({}))

@@ -130,7 +130,12 @@ def _score(wanted: EvaluationSettings, arguments: Namespace, path: Path, alone: 
     targets, selection = attention.settings.targets, flags.settings(Selection, arguments)
     labelled = Labelled(path, wanted.truth, targets, selection, wanted.classes)
     frames: Any = tqdm(
-        labelled, path.name, labelled.source.expected, unit="frame", disable=not alone, delay=0.2
+        labelled,
+        path.name,
+        labelled.source.expected,
+        unit="frame",
+        disable=not alone,
+        mininterval=1,
     )
     trials: list[detection.Trial] = []
     if wanted.detector:

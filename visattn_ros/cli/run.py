@@ -144,7 +144,7 @@ def _run(
             closing(VideoWriter(folder / "overlay.mp4", source.rate / selection.stride))
         )
         for frame in tqdm(
-            source, path.name, source.expected, unit="frame", disable=not alone, delay=0.2
+            source, path.name, source.expected, unit="frame", disable=not alone, mininterval=1
         ):
             result = attention(frame.image)
             frames, regions = frames + 1, regions + len(result.boxes)

@@ -41,6 +41,8 @@ def card(model: Model) -> str:
         table("", facts["labels"], ("human-labelled", "model-labelled")).markdown(),
         f"Terms: {facts['terms'] or 'not stated.'}",
     ]
+    if facts["context_sources"]:
+        parts.append(f"The context was fitted on {', '.join(facts['context_sources'])} alone.")
     if network := facts.get("network"):
         parts.append(
             f"The network was trained for {network['steps']} steps from the base "

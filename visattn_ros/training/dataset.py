@@ -88,6 +88,23 @@ def _taught(
             yield frame, truth.fitted(size_of(frame.image))
 
 
+def from_sources(
+    examples: Sequence[Example], sources: Sequence[str], targets: Sequence[str]
+) -> list[Example]:
+    """The examples of these sources, or all if none is named. They must hold every target."""
+    known = {example.truth.source for example in examples}
+    if unknown := [source for source in sources if source not in known]:
+        raise VisattnError(
+            f"--context-sources: the labels have no source {unknown[0]!r}; "
+            f"they name {', '.join(sorted(filter(None, known))) or 'none'}"
+        )
+    chosen = [example for example in examples if not sources or example.truth.source in sources]
+    for target in targets:
+        if not any(example.truth.of(target) for example in chosen):
+            raise VisattnError(f"--context-sources: none of these has a {target!r} to train on")
+    return chosen
+
+
 def check_enough(
     training: Sequence[Example], validation: Sequence[Example], targets: Sequence[str]
 ) -> None:

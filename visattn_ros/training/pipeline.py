@@ -15,7 +15,7 @@ from visattn_ros.evaluation.summary import summarise
 from visattn_ros.io.source import SourceFrame
 from visattn_ros.model import Model
 from visattn_ros.training.context import fit_context
-from visattn_ros.training.dataset import check_enough
+from visattn_ros.training.dataset import check_enough, from_sources
 from visattn_ros.training.examples import Example, split
 from visattn_ros.training.settings import TrainingSettings
 from visattn_ros.training.tuning import tune
@@ -30,6 +30,7 @@ def train(examples: list[Example], settings: TrainingSettings, work: Path) -> Mo
     examples = [example for example in examples if example.truth.labelled & set(targets)]
     training, validation = split(examples)
     check_enough(training, validation, targets)
+    views = from_sources(training, settings.context_sources, targets)
     model = Model(targets, [target for target in targets if target in settings.areas])
     objects = [target for target in targets if target not in model.areas]
     if not objects and settings.features != ("network",):
@@ -45,7 +46,7 @@ def train(examples: list[Example], settings: TrainingSettings, work: Path) -> Mo
             part.save(unfinished := Path(mkdtemp(dir=work)))
             unfinished.rename(finished)
         model.files |= Model.load(finished).files
-    fit_context(training, model)
+    fit_context(views, model)
     figures = {}
     for kind in settings.features:
         known = targets if kind == "network" else objects
@@ -59,6 +60,7 @@ def train(examples: list[Example], settings: TrainingSettings, work: Path) -> Mo
         **_data(training, validation, targets),
         "validation": figures,
         "terms": settings.terms,
+        "context_sources": list(settings.context_sources),
     }
     if "network" in settings.features:
         model.training["network"] = {

@@ -40,6 +40,12 @@ class TrainingSettings(TruthSettings):
         "The model whose network is the start: a folder, `imagenet`, or empty for the bundled one",
     )
     steps: int = option(1500, "The network's training steps, of 16 crops each", limits=(1, 1e7))
+    context_sources: tuple[str, ...] = option(
+        (),
+        "The sources whose views are like your camera's, to fit the context on; empty for all",
+        parse=names,
+        takes="names, with commas",
+    )
     teacher: str = option(
         "",
         "Learn from a detector, not from labels: `hog`, an ONNX file, or a Detection2DArray topic",
