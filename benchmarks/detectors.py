@@ -14,6 +14,8 @@ from visattn_ros.evaluation import detection
 from visattn_ros.evaluation.tables import detector_table
 from visattn_ros.frame import size_of
 
+_DETR_TILES = {"max_zoom": 4, "surround": 0.3, "tile_score": 0.1}
+
 
 class Detr:
     """facebook/detr-resnet-50 at the picture's own size. Needs transformers, timm and PyTorch."""
@@ -45,7 +47,7 @@ made = parser(__doc__)
 made.add_argument("detector", help="hog, detr, or the path of yolox_nano.onnx")
 made.add_argument("set", choices=("scenes", *VIDEOS))
 made.add_argument("--scales", required=True, help="Of the whole frame, with commas")
-made.add_argument("--precision", type=float, default=0.8)
+made.add_argument("--precisions", default="0.8,0.5", help="The first is the one kept in --json")
 made.add_argument("--stride", type=int, default=1, help="Score every nth frame")
 made.add_argument("--json", type=Path, help="Where to keep the figures, for curves.py")
 arguments = made.parse_args()
@@ -54,6 +56,12 @@ kinds = {"hog": lambda: HogDetector(0), "detr": Detr}
 detector = kinds.get(arguments.detector, lambda: yolox(Path(arguments.detector)))()
 attention = Attention(threads=2)
 ways = detection.ways(detector, attention, [float(x) for x in arguments.scales.split(",")])
+if arguments.detector == "detr":  # it loses recall on narrow mosaics, so it gets fixed canvases
+    ways = {name: way for name, way in ways.items() if not isinstance(way, FocusedDetector)}
+    for canvas, size in (("320x256", 128), ("448x352", 160), ("576x448", 200)):
+        ways[f"attention, canvas {canvas}, target_size {size}"] = FocusedDetector(
+            detector, attention, canvas=canvas, target_size=size, **_DETR_TILES
+        )
 if arguments.set == "scenes":
     frames = labelled(arguments.data / "scenes" / "test", stride=arguments.stride)
     if arguments.detector == "detr":  # it made the labels of this source
@@ -80,11 +88,9 @@ if arguments.set != "scenes":
             trials[-1].run(video, frame.image, truth, ["person"])
         else:
             video(frame.image)
-figures = detection.compare([trials], "person", arguments.precision)
-print(
-    detector_table(
-        f"{len(trials[0].seconds)} frames, {trials[0].wanted['person']} people", figures
-    ).markdown()
-)
+title = f"{len(trials[0].seconds)} frames, {trials[0].wanted['person']} people"
+figures = [detection.compare([trials], "person", float(p)) for p in arguments.precisions.split(",")]
+for each in figures:
+    print(detector_table(title, each).markdown(), end="\n\n")
 if arguments.json:
-    arguments.json.write_text(json.dumps(figures))
+    arguments.json.write_text(json.dumps(figures[0]))

@@ -12,7 +12,7 @@ from visattn_ros.frame import size_of
 _LEAST_ROOM = 0.25
 _PADDING = 2.4  # cells on each side: the smallest targets' boxes are the least exact
 _SMALL = 0.002  # of the frame
-_ALWAYS_WORTH = 0.2
+_ALWAYS_WORTH = 0.03
 
 
 class Scored(NamedTuple):
