@@ -30,7 +30,7 @@ class Patch(NamedTuple):
 def patch_graph(patches: Sequence[Patch]) -> bytes:
     """uint8 (N, 1, H, W) to (N, patches, H / 4, W / 4): normalised correlation, cubed and blurred.
 
-    Patches of one `group` must be next to each other.
+    Patches of one `group` must be next to each other. Up to three spare planes follow theirs.
     """
     nodes: list[Any] = []
     constants: list[Any] = []
@@ -45,29 +45,39 @@ def patch_graph(patches: Sequence[Patch]) -> bytes:
         nodes.append(helper.make_node(kind, inputs, [f"n{len(nodes)}"], **attributes))
         return nodes[-1].output[0]
 
-    def local_mean(plane: str, side: int) -> str:
-        reach, weights = side // 2, np.full((1, 1, side, 1), 1 / side)
-        down = node("Conv", plane, constant(weights), strides=[2, 1], pads=[reach, 0] * 2)
-        return node(
-            "Conv", down, constant(weights.swapaxes(2, 3)), strides=[1, 2], pads=[0, reach] * 2
-        )
+    def split(planes: str, parts: int) -> list[str]:
+        names = [f"{planes}.{part}" for part in range(parts)]
+        nodes.append(helper.make_node("Split", [planes], names, axis=1))
+        return names
 
+    # All filters share each step, since the runtime pads a single plane to 8 or 16.
+    count = len(FILTERS)
     grey = node("Sub", node("Cast", "grey", to=TensorProto.FLOAT), constant(128))
-    planes: dict[int, str] = {}
+    filtered = node("Conv", grey, constant(FILTERS[:, None]), pads=[1] * 4)
+    powers = node("Concat", filtered, node("Mul", filtered, filtered), axis=1)
+    planes, scales = split(filtered, count), {}
+    for side in sorted({len(patch.pixels) for patch in patches}):
+        reach, mean = side // 2, np.full((2 * count, 1, side, 1), 1 / side)
+        down = node(
+            "Conv", powers, constant(mean), group=2 * count, strides=[2, 1], pads=[reach, 0] * 2
+        )
+        across = constant(mean.swapaxes(2, 3))
+        means, squares = split(
+            node("Conv", down, across, group=2 * count, strides=[1, 2], pads=[0, reach] * 2), 2
+        )
+        variance = node("Sub", squares, node("Mul", means, means))
+        spread = node("Sqrt", node("Add", variance, constant(_LEAST_VARIANCE)))
+        scales[side] = split(node("Reciprocal", spread), count)
+
+    patches = [*patches, *[patches[-1]] * (-len(patches) % 4)]  # the fast blur takes fours
     responses = []
     for (channel, side), members in groupby(patches, lambda patch: patch.group):
-        if channel not in planes:
-            planes[channel] = node(
-                "Conv", grey, constant(FILTERS[channel][None, None]), pads=[1] * 4
-            )
-        plane = planes[channel]
         kernels = np.array([patch.pixels - patch.pixels.mean() for patch in members])[:, None]
         kernels /= side * np.sqrt((kernels**2).sum(axis=(2, 3), keepdims=True)) + 1e-6
-        mean = local_mean(plane, side)
-        variance = node("Sub", local_mean(node("Mul", plane, plane), side), node("Mul", mean, mean))
-        scale = node("Reciprocal", node("Sqrt", node("Add", variance, constant(_LEAST_VARIANCE))))
-        products = node("Conv", plane, constant(kernels), strides=[2, 2], pads=[side // 2] * 4)
-        match = node("Mul", node("Relu", products), scale)
+        products = node(
+            "Conv", planes[channel], constant(kernels), strides=[2, 2], pads=[side // 2] * 4
+        )
+        match = node("Mul", node("Relu", products), scales[side][channel])
         responses.append(node("Mul", node("Mul", match, match), match))
     blur = np.tile(np.outer([1, 2, 1], [1, 2, 1]) / 16, (len(patches), 1, 1, 1))
     cubes = node("Concat", *responses, axis=1)
