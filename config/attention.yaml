@@ -16,7 +16,7 @@
     # Share of the map in each target's mask (a number from 0.01 to 100)
     top_percent: 5.0
     # Regions scored lower are dropped; large ones need more than this (a number from 0 to 1)
-    min_score: 0.005
+    min_score: 0.002
     # Room on each side of a target, as a share of its size (a number from 0 to 2)
     margin: 0.2
     # Most regions in one frame (a whole number from 1 to 256)

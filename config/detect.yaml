@@ -16,7 +16,7 @@
     # Share of the map in each target's mask (a number from 0.01 to 100)
     top_percent: 5.0
     # Regions scored lower are dropped; large ones need more than this (a number from 0 to 1)
-    min_score: 0.005
+    min_score: 0.002
     # Room on each side of a target, as a share of its size (a number from 0 to 2)
     margin: 0.2
     # Most regions in one frame (a whole number from 1 to 256)
@@ -26,13 +26,13 @@
     # A model folder; empty for the bundled model (text)
     model: ''
     # Pixels that a target's longer side gets in the mosaic (a whole number from 16 to 1024)
-    target_size: 112
+    target_size: 96
     # Targets scored lower are left out of the mosaic (a number from 0 to 1)
     # tile_score: 0.01
     # Most that a target is enlarged (a number from 0.1 to 8)
-    # max_zoom: 2.0
+    # max_zoom: 1.6
     # Room on each side of a target, as a share of its size plus 6% of the frame's (a number from 0 to 2)
-    # surround: 0.5
+    # surround: 0.7
     # A fixed mosaic size, for detectors with a fixed input; empty for the smallest that fits (empty, or WIDTHxHEIGHT with sides from 64 to 4096)
     # canvas: ''
     # Frames for which a lost target is still searched (a whole number from 0 to 100)

@@ -47,7 +47,12 @@ class HogDetector:
     """OpenCV's people detector. Its margin m is given as the score 1 - exp(-m)."""
 
     def __init__(self, confidence: float = 0.3) -> None:
-        self.mosaic_settings = {"surround": 0.4, "max_zoom": 5.0, "tile_score": 0.1}
+        self.mosaic_settings = {
+            "target_size": 112,
+            "surround": 0.4,
+            "max_zoom": 5.0,
+            "tile_score": 0.1,
+        }
         self._confidence = confidence
         self._hog = cv2.HOGDescriptor()
         self._hog.setSVMDetector(cv2.HOGDescriptor.getDefaultPeopleDetector())

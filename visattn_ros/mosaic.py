@@ -33,14 +33,14 @@ def _parse_canvas(value: Any) -> str:
 @dataclass(frozen=True)
 class MosaicSettings(Settings):
     target_size: int = option(
-        112, "Pixels that a target's longer side gets in the mosaic", limits=(16, 1024), live=True
+        96, "Pixels that a target's longer side gets in the mosaic", limits=(16, 1024), live=True
     )
     tile_score: float = option(
         0.01, "Targets scored lower are left out of the mosaic", limits=(0, 1), live=True
     )
-    max_zoom: float = option(2.0, "Most that a target is enlarged", limits=(0.1, 8), live=True)
+    max_zoom: float = option(1.6, "Most that a target is enlarged", limits=(0.1, 8), live=True)
     surround: float = option(
-        0.5,
+        0.7,
         "Room on each side of a target, as a share of its size plus 6% of the frame's",
         limits=(0, 2),
         live=True,

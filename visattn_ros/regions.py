@@ -10,7 +10,7 @@ from visattn_ros.arrays import Array, Boxes, Map, Size
 from visattn_ros.frame import size_of
 
 _LEAST_ROOM = 0.25
-_PADDING = 2.4  # cells on each side: the smallest targets' boxes are the least exact
+_PADDING = 2.8  # cells on each side: the smallest targets' boxes are the least exact
 _SMALL = 0.002  # of the frame
 _ALWAYS_WORTH = 0.03
 

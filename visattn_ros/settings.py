@@ -61,7 +61,7 @@ class AttentionSettings(ComputeSettings):
         5.0, "Share of the map in each target's mask", limits=(0.01, 100), live=True
     )
     min_score: float = option(
-        0.005,
+        0.002,
         "Regions scored lower are dropped; large ones need more than this",
         limits=(0, 1),
         live=True,
