@@ -15,7 +15,7 @@ from rosbags.rosbag2 import StoragePlugin, Writer
 from visattn_ros import Attention
 from visattn_ros.io import messages
 from visattn_ros.io.encodings import decode
-from visattn_ros.io.message_types import message_class, serialize, typestore
+from visattn_ros.io.message_types import deserialize, message_class, serialize, typestore
 
 
 def run(bag: Path) -> tuple[float, float]:
@@ -52,17 +52,18 @@ for name, (count, frames) in kinds.items():
                 topic = bag.add_connection("/image", kind, typestore=typestore())
                 for index, frame in enumerate(islice(cycle(frames), length)):
                     bag.write(topic, index * 10**8, serialize(frame))
-        (_, short_memory), (seconds, memory) = (
+        (short_seconds, short_memory), (seconds, memory) = (
             run(Path(folder, str(n))) for n in (count, 10 * count)
         )
-    start = time.perf_counter()
-    for frame in islice(cycle(frames), 10 * count):
-        attention(decode(frame))
+    stored, start = [serialize(frame) for frame in frames], time.perf_counter()
+    for message in islice(cycle(stored), 10 * count):
+        attention(decode(deserialize(message, kind)))
     alone = time.perf_counter() - start
-    rows.append([name, 10 * count, 10 * count / seconds, alone / seconds, short_memory, memory])
+    shares = alone / seconds, 0.9 * alone / (seconds - short_seconds)
+    rows.append([name, 10 * count, 10 * count / seconds, *shares, short_memory, memory])
 show(
     "Start-up included",
     rows,
-    ["", "frames", "frames/s", "of the most possible", "MB at a tenth", "MB"],
+    ["", "frames", "frames/s", "of the most possible", "without start-up", "MB at a tenth", "MB"],
     2,
 )

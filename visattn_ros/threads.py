@@ -1,8 +1,9 @@
 """One bound on the threads of OpenCV, BLAS and the cues' pool."""
 
 import os
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import islice
 from typing import TypeVar
 
 import cv2
@@ -23,6 +24,16 @@ def limit_process(threads: int) -> None:
     """Bound the pools that the whole process shares."""
     cv2.setNumThreads(resolve(threads))
     threadpool_limits(1, user_api="blas")  # its matrices here are too small to gain from more
+
+
+def read_ahead(items: Iterable[T]) -> Iterator[T]:
+    """The same items, with the next one made on another thread while the caller has this one."""
+    remaining = iter(items)
+    with ThreadPoolExecutor(1) as reader:
+        coming: Future[list[T]] = reader.submit(list, islice(remaining, 1))
+        while ready := coming.result():
+            coming = reader.submit(list, islice(remaining, 1))
+            yield from ready
 
 
 class Pool:

@@ -26,6 +26,7 @@ from visattn_ros.io.video import VideoWriter
 from visattn_ros.overlay import overlay, to_mono8
 from visattn_ros.result import Result
 from visattn_ros.settings import AttentionSettings
+from visattn_ros.threads import read_ahead
 
 FORMAT = 1
 _REGIONS, _SUMMARY = "regions.jsonl", "summary.json"
@@ -143,8 +144,9 @@ def _run(
         video = stack.enter_context(
             closing(VideoWriter(folder / "overlay.mp4", source.rate / selection.stride))
         )
+        decoded = source if attention.settings.threads == 1 else read_ahead(source)
         for frame in tqdm(
-            source, path.name, source.expected, unit="frame", disable=not alone, mininterval=1
+            decoded, path.name, source.expected, unit="frame", disable=not alone, mininterval=1
         ):
             result = attention(frame.image)
             frames, regions = frames + 1, regions + len(result.boxes)
