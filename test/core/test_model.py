@@ -1,10 +1,12 @@
 import json
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from visattn_ros import Attention, VisattnError
+from visattn_ros import boxes as geometry
 from visattn_ros.model import BUNDLED, Model
 
 
@@ -40,3 +42,11 @@ def test_pickled_arrays_are_never_loaded():
     model.store_arrays("context.npz", {"mean": np.array([print], object)})
     with pytest.raises(VisattnError, match=r"context\.npz"):
         Attention(model=model)
+
+
+@pytest.mark.parametrize("features", ["network", "hog", "boosted"])
+def test_a_stored_model_of_format_1_still_finds_the_cyclist(features, street, attention):
+    stored = Path(__file__).parents[1] / "stored" / "format1"
+    result = Attention(model=stored, features=features, resolution=224)(street)
+    cyclist = attention(street).proposals.boxes[:1]
+    assert geometry.iou(cyclist, result.proposals.boxes).max() > 0.4
