@@ -26,7 +26,7 @@
     # A model folder; empty for the bundled model (text)
     model: ''
     # Pixels that a target's longer side gets in the mosaic (a whole number from 16 to 1024)
-    target_size: 96
+    # target_size: 96
     # Targets scored lower are left out of the mosaic (a number from 0 to 1)
     # tile_score: 0.01
     # Most that a target is enlarged (a number from 0.1 to 8)

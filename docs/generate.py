@@ -9,6 +9,7 @@ from visattn_ros.detectors import DetectorSettings
 from visattn_ros.evaluation.jobs import JobSettings
 from visattn_ros.evaluation.settings import EvaluationSettings
 from visattn_ros.io.source import Selection
+from visattn_ros.mosaic import MosaicSettings
 from visattn_ros.nodes.settings import CameraSettings, NodeSettings, ReplySettings
 from visattn_ros.options import Settings
 from visattn_ros.planner import PlannerSettings
@@ -74,7 +75,7 @@ def parameter_file(nodes: dict[str, Sequence[type[Settings]]]) -> str:
                 {name: value}, default_flow_style=None if isinstance(value, list) else False
             )
             # The launch file fits these to the detector, unless a parameter file sets them.
-            fitted = node == "mosaic" and name in ("tile_score", "max_zoom", "surround", "canvas")
+            fitted = node == "mosaic" and name in MosaicSettings.options()
             lines += [
                 f"    # {option.help} ({option.allowed})",
                 f"    {'# ' * fitted}{entry.strip()}",

@@ -3,6 +3,9 @@ import runpy
 from pathlib import Path
 
 import pytest
+import yaml
+
+from visattn_ros.detectors import HogDetector
 
 ROOT = Path(__file__).resolve().parents[1]
 LAYERS = {"io": 1, "evaluation": 2, "training": 3, "nodes": 4, "cli": 5}  # the core is 0
@@ -37,6 +40,12 @@ def test_imports_point_one_way():
 def test_the_reference_and_the_parameter_file_follow_the_settings():
     for path, text in runpy.run_path(str(ROOT / "docs" / "generate.py"))["generated"]().items():
         assert path.read_text() == text, f"{path} is out of date: run `make docs`"
+
+
+def test_the_parameter_file_leaves_the_detectors_own_mosaic_settings_alone():
+    nodes = yaml.safe_load((ROOT / "config" / "detect.yaml").read_text())
+    named = {name for node in nodes.values() for name in node["ros__parameters"]}
+    assert "hold_frames" in named and not named & HogDetector().mosaic_settings.keys()
 
 
 def test_package_xml_is_valid():
