@@ -1,5 +1,5 @@
+import builtins
 import json
-import sys
 from importlib.util import find_spec
 
 import cv2
@@ -60,7 +60,14 @@ def test_an_interrupted_network_resumes_and_learns_a_new_target(
 def test_the_papers_features_learn_from_a_bags_detections_without_pytorch(
     visattn, folder, tmp_path, monkeypatch
 ):
-    monkeypatch.setitem(sys.modules, "visattn_ros.training.network", None)  # PyTorch's one way in
+    real_import = builtins.__import__
+
+    def without_torch(name, *arguments, **keywords):  # None in sys.modules would trip SciPy
+        if name.partition(".")[0] == "torch":
+            raise ModuleNotFoundError(name)
+        return real_import(name, *arguments, **keywords)
+
+    monkeypatch.setattr(builtins, "__import__", without_torch)
     entries = []
     for index, (frame, truth) in enumerate(Labelled(folder)):
         header, boxes = messages.header(index * 10**8, ""), truth.boxes("cone")
