@@ -65,6 +65,16 @@ def test_far_targets_grow_near_ones_shrink_and_gaps_are_no_grey():
     assert 0 < look[-1, -1].min() < look[-1, -1].max() < 64
 
 
+def test_in_a_stream_a_mosaic_has_no_more_pixels_than_the_whole_frame_is_seen_with():
+    corners = np.random.default_rng(0).uniform(0, 1000, (80, 2))
+    targets = np.hstack([corners, corners + np.array([20, 50])])
+    still, stream = (
+        tiling.mosaics(targets, (1920, 1080), MosaicSettings(), 1, in_stream)[0].size
+        for in_stream in (False, True)
+    )
+    assert stream[0] * stream[1] <= 640 * 360 < still[0] * still[1]
+
+
 def test_a_box_across_two_tiles_is_dropped():
     (layout,) = mosaics([(20, 20, 50, 100), (300, 50, 330, 130)])
     across = [*layout.places[:, :2].min(axis=0), *layout.places[:, 2:].max(axis=0)]

@@ -87,7 +87,7 @@ class Question:
         for before, step in pairwise(self._steps):
             tracks = tracking.carry(tracks, before.view, step.view, step.camera)
             if step.proposals is not None:
-                tracking.steer(tracks, step.proposals, step.view.size)
+                tracking.steer(tracks, step.proposals, step.view)
         return tracks
 
 

@@ -51,7 +51,7 @@ class Scene:
         self.candidates = self.candidates._replace(boxes=camera.carry(self.candidates.boxes))
         self.novel_change = max(self.novel_change, change.novel)
         self.revealed += change.revealed
-        if change.anywhere + change.revealed > _STIRRING or tracking.is_moving(self.tracks):
+        if change.anywhere + change.revealed > _STIRRING or tracking.are_moving(tracks).any():
             self.stirred_at = view.time
         self.step = Step(view, camera)
         if self.question:
@@ -61,7 +61,7 @@ class Scene:
     def attend(self, proposals: Detections, settings: FocusSettings) -> None:
         """Take in attention's proposals for the newest frame."""
         self.attended_at = self.view.time
-        tracking.steer(self.tracks, proposals, self.view.size)
+        tracking.steer(self.tracks, proposals, self.view)
         small = tiling.is_small(self.candidates.boxes, self.view.size, settings)
         self.candidates = self.candidates.renewed(proposals, self.view.time, lasting=small)
 

@@ -26,6 +26,8 @@ _CHANGE = 1.0  # for a solid patch of unexplained change
 _REVEALED = 9.0  # for a whole frame's worth of new view
 _TILE = 0.2  # factor for what only a tile can settle
 _BESIDE = 0.7  # share of that which the tiles beside the whole frame settle
+# A mosaic leaves the moving objects that the whole frame shows waiting. Each lowers its need.
+_LEFT_WAITING = 1.0
 # So much change may be an object coming in. It is looked at this often, nearly whatever is owed.
 _ALARMING_CHANGE, _ALARM_SECONDS, _ALARM = 0.3, 0.15, 30.0
 _MOST_ROUTINE = 5.0  # of any other need, which so leaves some of the budget for that
@@ -67,10 +69,12 @@ def need(scene: Scene, settings: FocusSettings, targets: Sequence[str]) -> Need:
     whole = min(whole, _MOST_ROUTINE)
     if scene.novel_change > _ALARMING_CHANGE and time - scene.whole_look_at > _ALARM_SECONDS:
         whole += _ALARM
-    tiles = min(_TILE * (unsure[tracks.needs_tile].sum() + new[small].sum()), _MOST_ROUTINE)
+    tiles = _TILE * (unsure[tracks.needs_tile].sum() + new[small].sum())
     if tiling.spare_room(scene.view.size, settings):
-        return Need(whole + _BESIDE * tiles, (1 - _BESIDE) * tiles)
-    return Need(whole, tiles)
+        whole, tiles = whole + _BESIDE * min(tiles, _MOST_ROUTINE), (1 - _BESIDE) * tiles
+    moving = tracking.are_moving(tracks) & ~tracks.needs_tile
+    tiles /= 1 + _LEFT_WAITING * tracks.scores[moving].sum()
+    return Need(whole, min(tiles, _MOST_ROUTINE))
 
 
 def one_look(
@@ -80,7 +84,7 @@ def one_look(
     wanted, size = _pressing(scene, settings, targets), scene.view.size
     if whole:
         return [tiling.whole_look(wanted.boxes, size, settings)]
-    return tiling.mosaics(wanted.boxes, size, settings, 1)
+    return tiling.mosaics(wanted.boxes, size, settings, 1, in_stream=True)
 
 
 def all_looks(
@@ -95,7 +99,7 @@ def all_looks(
     most = math.ceil(_LOOKS_AT_A_STILL * settings.effort) - len(layouts)
     in_stream = _WORTH_WITH_ROOM if tiling.spare_room(size, settings) else _WORTH_IN_STREAM
     least_worth = (_WORTH_AT_A_STILL if is_still else in_stream) / settings.effort
-    for mosaic in tiling.mosaics(wanted.boxes, size, settings, most):
+    for mosaic in tiling.mosaics(wanted.boxes, size, settings, most, in_stream=not is_still):
         worth = wanted.scores[tiling.shown_in(wanted.boxes, mosaic.tiles)].sum()
         if not layouts or worth >= least_worth:
             layouts.append(mosaic)

@@ -15,11 +15,14 @@ from visattn_ros.focus.settings import MosaicSettings
 
 # A detector that takes any size often shrinks it to this, so that is what it is taken to see.
 _USUAL_INPUT = 640, 640
+_LEAST_SIDE = 256  # of the room for a mosaic, however narrow the frame is
 _PADDING = 60  # pixels of the look, added to a target's size: detectors need context for small ones
 # Where tiles would fill more than this share of the canvases, they get less size and surround.
 # Tuned on the drone stills, where more tiles beat roomier ones.
 _FILLED, _TIGHT_SIZE, _TIGHT_SURROUND = 0.8, 0.9, 0.35
 _LEAST_ROOM = 0.7  # of `target_size`, for tiles beside the whole frame
+# More targets than these would find no room, and laying them out takes time by their square.
+_LEAST_TRIED, _AREA_A_TARGET = 16, 2500
 _SEAM = 8  # pixels between the whole frame and the tiles beside it
 
 
@@ -69,9 +72,17 @@ def whole_look(targets: Boxes, frame: Size, settings: MosaicSettings) -> Layout:
     return Layout(frame, canvas, sources, places, is_whole=True)
 
 
-def mosaics(targets: Boxes, frame: Size, settings: MosaicSettings, most: int) -> list[Layout]:
-    """Full canvases of tiles, with the first of `targets` on the first."""
+def mosaics(
+    targets: Boxes, frame: Size, settings: MosaicSettings, most: int, in_stream: bool = False
+) -> list[Layout]:
+    """Full canvases of tiles, with the first of `targets` on the first.
+
+    In a stream, each costs a detector that takes any size no more than the whole frame does.
+    """
     room = settings.canvas_size or _USUAL_INPUT
+    if in_stream and not settings.canvas:
+        width, height = scaled_size(frame, _fitting_zoom(frame, room))
+        room = max(width, _LEAST_SIDE), max(height, _LEAST_SIDE)
     layouts: list[Layout] = []
     sources, sizes = _fitting_tiles(targets, frame, room, settings, most)
     while len(sources) and len(layouts) < most:
@@ -98,8 +109,10 @@ def _fitting_tiles(
     targets: Boxes, frame: Size, room: Size, settings: MosaicSettings, canvases: int
 ) -> Tiles:
     """Tiles as the settings ask or, if too many targets would then be left out, tighter ones."""
+    area = canvases * room[0] * room[1]
+    targets = targets[: _LEAST_TRIED + area // _AREA_A_TARGET]
     tiles = _tiles(targets, frame, room, settings)
-    if tiles.sizes.prod(axis=1).sum() <= _FILLED * canvases * room[0] * room[1]:
+    if tiles.sizes.prod(axis=1).sum() <= _FILLED * area:
         return tiles
     size = max(16, round(settings.target_size * _TIGHT_SIZE))
     zoom = max(min(settings.max_zoom, 1), settings.max_zoom * _TIGHT_SIZE)

@@ -6,7 +6,7 @@ The constants were tuned on the benchmark videos, for AP50 and AP75 at an eighth
 import numpy as np
 
 from visattn_ros.common import boxes as geometry
-from visattn_ros.common.arrays import Array, Size
+from visattn_ros.common.arrays import Array
 from visattn_ros.common.detections import Detections
 from visattn_ros.common.matching import UNMATCHED, greedy_match
 from visattn_ros.focus.candidates import SAME
@@ -23,6 +23,7 @@ _LEAST_PROPOSAL, _SUPPORTING_PROPOSAL = 0.05, 0.25  # scores
 _PULL, _PULL_SIZE = 0.17, 0.1  # share of the way to a proposal that a box goes
 _LOOSE_PULL = 2.5  # factor on that, for a box that is cut off, was missed, or is found again
 _DRIFTING = 0.4  # doubt from which a box gets the whole pull; a fresh one beats any proposal
+_POSE_SECONDS = 0.5  # for which a moving box's shape holds, until a stride or an occlusion ends
 _CLOSE = 0.5  # IoU from which two boxes of an object differ mostly by noise
 _OFFSET_KEPT = 0.5  # share of a close proposal's offset from its detection that is taken to last
 _DOUBT_SUPPORTED = 0.8  # factor each time that attention finds it again
@@ -64,7 +65,7 @@ def carry(tracks: Tracks, before: View, after: View, camera: CameraMotion) -> Tr
     gain = np.maximum(_VELOCITY_GAIN, 1 / tracks.steps)[:, None]
     tracks.velocities += gain * ((shifts - with_camera) / seconds - tracks.velocities)
     # While nothing moves, it is no news that a box is plain in parts, or behind another.
-    is_calm = not is_moving(tracks) and np.abs(with_camera).max() < after.pixel / 4
+    is_calm = not are_moving(tracks).any() and np.abs(with_camera).max() < after.pixel / 4
     at_rest = is_calm & (flow.agreement + flow.occluded >= _TRUSTED)
     tracks.doubt += (1 - flow.agreement) * seconds * ~at_rest
 
@@ -75,11 +76,13 @@ def carry(tracks: Tracks, before: View, after: View, camera: CameraMotion) -> Tr
     return tracks if kept.all() else tracks.where(kept)
 
 
-def steer(tracks: Tracks, proposals: Detections, size: Size) -> None:
+def steer(tracks: Tracks, proposals: Detections, view: View) -> None:
     """Pull each box towards attention's proposal for it, which stops drift."""
     proposals = proposals.where(proposals.scores >= _LEAST_PROPOSAL)
+    staleness = are_moving(tracks) * (view.time - tracks.confirmed_at) / _POSE_SECONDS
+    offsets = tracks.offsets * np.exp(-staleness)[:, None]
     sizes = np.tile(geometry.sizes(tracks.boxes), 2)
-    expected = geometry.clip(tracks.boxes + tracks.offsets * sizes, size)
+    expected = geometry.clip(tracks.boxes + offsets * sizes, view.size)
     rows, columns = _pairs(
         geometry.iou(expected, proposals.boxes) * tracks.could_be(proposals.labels)
     )
@@ -88,7 +91,7 @@ def steer(tracks: Tracks, proposals: Detections, size: Size) -> None:
     supporting = proposals.scores[columns] >= _SUPPORTING_PROPOSAL
     found_again = supporting & ~tracks.supported[rows] & (tracks.doubt[rows] > _DOUBT_UNSUPPORTED)
     loose = found_again | (tracks.misses[rows] > 0) | tracks.at_edge[rows, ::2].any(axis=1)
-    may_drift = np.minimum(tracks.doubt[rows] / _DRIFTING + (tracks.misses[rows] > 0), 1)
+    may_drift = np.minimum(tracks.doubt / _DRIFTING + staleness + tracks.misses, 1)[rows]
     pull = (np.where(loose, _LOOSE_PULL, 1) * may_drift)[:, None]
     shift = geometry.centres(error)
     growth = np.maximum(geometry.sizes(error), -geometry.sizes(tracks.boxes[rows])) / 2
@@ -142,8 +145,8 @@ def anchor(tracks: Tracks, proposals: Detections, time: float) -> None:
     tracks.offsets[rows] = kept * (proposals.boxes[columns] - tracks.boxes[rows]) / sizes
 
 
-def is_moving(tracks: Tracks) -> bool:
-    return bool((tracks.speeds[tracks.misses == 0] > _MOVING).any())
+def are_moving(tracks: Tracks) -> Array:
+    return (tracks.speeds > _MOVING) & (tracks.misses == 0)
 
 
 def is_reported(tracks: Tracks, time: float) -> Array:
