@@ -118,7 +118,10 @@ def chain() -> None:
         )
 
     wiring = ["-r", "image:=mosaic/image", "-r", "~/detections:=mosaic/image_detections", *QUIET]
-    nano, fitted = {"detector": str(arguments.yolox), "confidence": 0.25}, {"canvas": "416x416"}
+    nano, fitted = (
+        {"detector": str(arguments.yolox), "confidence": 0.25},
+        {"canvas": "416x416", "letterbox": "grey"},
+    )
     with node_process("detector", nano, QUIET) as detector:
         measure("YOLOX-nano alone", "detector/detections", detector)
     with node_process("mosaic", fitted, QUIET) as mosaic:

@@ -35,7 +35,9 @@ rig = Rig()
 rig.slow_detector(OnnxDetector(arguments.yolox, confidence=0.25, threads=1), 0.3)
 camera, setter = rig.camera(), rig.node.create_client(SetParameters, "mosaic/set_parameters")
 with node_process(
-    "mosaic", {"canvas": "416x416", "model": arguments.model}, ["--log-level", "error"]
+    "mosaic",
+    {"canvas": "416x416", "letterbox": "grey", "model": arguments.model},
+    ["--log-level", "error"],
 ) as node:
     rig.warm([camera], clips[sizes[0]], ["mosaic/detections"])
     start, memory, count = time.monotonic(), [], arguments.minutes * 1800

@@ -33,6 +33,8 @@
     model: ''
     # The detector's input size, which every look then has; empty if it takes any size (empty, or WIDTHxHEIGHT with sides from 64 to 4096)
     # canvas: ''
+    # How the whole frame fills `canvas`; best as the detector would do it, `grey` for a YOLO (one of dark, grey, black, stretch)
+    # letterbox: dark
     # Targets with fewer pixels than this in the whole-frame look are also shown enlarged (a whole number from 0 to 1024)
     # enlarge_below: 48
     # Pixels that a target's longer side gets in a tile (a whole number from 16 to 1024)

@@ -16,7 +16,7 @@ from exports import (
 from hypothesis import given
 from hypothesis import strategies as st
 
-from visattn_ros import OnnxDetector, VisattnError
+from visattn_ros import FocusedDetector, OnnxDetector, VisattnError
 
 PICTURE = np.zeros((320, 320, 3), np.uint8)
 FREE = ("batch", 3, "height", "width")
@@ -204,3 +204,18 @@ def test_each_family_gets_its_own_colours_and_grey_padding(tmp_path, monkeypatch
         expected = np.full((320, 320, 3), 114)
         expected[: shape[0], : shape[1]] = colour
         assert np.allclose(fed[-1][0].transpose(1, 2, 0) * scale, expected)
+
+
+@pytest.mark.parametrize("kind", ["detect", "yolox", "rt-detr"])
+@pytest.mark.parametrize("shape", [(360, 640, 3), (700, 300, 3)])
+def test_behind_focus_the_model_is_fed_the_whole_frame_as_it_is_alone(
+    tmp_path, monkeypatch, kind, shape
+):
+    outputs, metadata = KNOWN[kind]
+    detector = OnnxDetector(export(tmp_path / "m.onnx", *outputs, metadata=metadata))
+    fed, run = [], detector._session.run
+    monkeypatch.setattr(detector._session, "run", lambda *a: fed.append(a[1]["images"]) or run(*a))
+    image = np.random.default_rng(0).integers(0, 255, shape, np.uint8)
+    alone, focused = detector(image), FocusedDetector(detector, enlarge_below=0)(image)
+    assert len(fed) == 2 and np.array_equal(*fed)
+    assert len(alone.boxes) and np.allclose(alone.boxes, focused.boxes)

@@ -7,6 +7,7 @@ from visattn_ros.common.arrays import Image, Size
 from visattn_ros.common.errors import VisattnError
 
 ALIGN = 32  # the coarsest stride of our network, and of most detectors
+LETTERBOX_GREY = 114  # what the YOLO family pads a picture with
 MAX_PIXELS = 64_000_000
 
 

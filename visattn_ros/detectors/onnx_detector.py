@@ -10,7 +10,7 @@ from visattn_ros.common import boxes as geometry
 from visattn_ros.common.arrays import Array, Image, Size
 from visattn_ros.common.detections import Detections
 from visattn_ros.common.errors import VisattnError
-from visattn_ros.common.images import ALIGN, as_bgr, resize, scaled_size, size_of
+from visattn_ros.common.images import ALIGN, LETTERBOX_GREY, as_bgr, resize, scaled_size, size_of
 from visattn_ros.common.runtime import open_session, quiet_run_options
 from visattn_ros.common.settings import names
 from visattn_ros.common.threads import resolve
@@ -19,7 +19,6 @@ from visattn_ros.detectors.layouts import TASKS, recognise
 from visattn_ros.detectors.layouts.base import Layout, Probe, are_probabilities
 from visattn_ros.detectors.metadata import Metadata
 
-_PADDING = 114
 _INPUT_TYPES = {"tensor(float)": np.float32, "tensor(float16)": np.float16}
 _PROBE_SIDE = 320  # for a free input; a multiple of 64
 _SURE = 0.5  # a working model gives no impossible box with this score
@@ -60,9 +59,10 @@ class OnnxDetector:
         own = metadata.names or dict(enumerate(COCO_CLASSES if is_coco else ()))
         self._names = dict(enumerate(names(classes))) or own
         self.classes = tuple(self._names.values())  # empty if they only have numbers
-        self.mosaic_settings: dict[str, Any] = (
-            {"canvas": f"{self._size[0]}x{self._size[1]}"} if self._size else {}
-        )
+        self.mosaic_settings: dict[str, Any] = {}
+        if self._size:
+            self.mosaic_settings["canvas"] = f"{self._size[0]}x{self._size[1]}"
+            self.mosaic_settings["letterbox"] = "stretch" if self._layout.stretches else "grey"
 
     def __call__(self, image: Image) -> Detections:
         image = as_bgr(image)
@@ -175,7 +175,7 @@ def _planes(image: Image, room: Size, rgb: bool) -> Array:
     """(1, 3, height, width): RGB in 0..1 or BGR in 0..255, padded at the right and below."""
     width, height = size_of(image)
     planes = np.empty((1, 3, room[1], room[0]), np.float32)
-    planes[..., height:, :] = planes[..., :height, width:] = _PADDING
+    planes[..., height:, :] = planes[..., :height, width:] = LETTERBOX_GREY
     planes[0, :, :height, :width] = image.transpose(2, 0, 1)[:: -1 if rgb else 1]
     if rgb:
         planes /= 255

@@ -7,11 +7,14 @@ import numpy as np
 from visattn_ros.common import boxes as geometry
 from visattn_ros.common.arrays import Array, Boxes, Image, Size
 from visattn_ros.common.detections import Detections
+from visattn_ros.common.images import LETTERBOX_GREY
 from visattn_ros.common.upright import Upright
 
 # Detectors pad with black, or with a grey near their data's mean, which DETR has learnt to take
 # for the picture's end. It then stretches every box.
 FILL = 48, 16, 16
+# Beside the whole frame, any colour but the detector's own costs it a tenth of its weak boxes.
+LETTERBOXES = {"grey": (LETTERBOX_GREY,) * 3, "black": (0, 0, 0)}
 _MOST_OUTSIDE = 0.2  # of a detection, beyond its tile
 _AT_EDGE = 2  # pixels of the look
 _SAME, PART = 0.5, 0.7  # IoU of two views of an object; share of a cut-off view in a whole one
@@ -29,6 +32,7 @@ class Layout:
     sources: Boxes
     places: Boxes
     is_whole: bool = False
+    fill: tuple[int, int, int] = FILL
 
     @property
     def tiles(self) -> Boxes:
@@ -39,7 +43,7 @@ class Layout:
         if self.is_whole and self.size == self.frame_size and not len(self.tiles):
             return frame.resized(self.size)
         canvas = np.empty((self.size[1], self.size[0], 3), np.uint8)
-        canvas[0] = FILL
+        canvas[0] = self.fill
         canvas[1:] = canvas[0]
         for source, (left, top, right, bottom) in zip(
             self.sources, self.places.tolist(), strict=True

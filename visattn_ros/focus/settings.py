@@ -27,6 +27,12 @@ class MosaicSettings(Settings):
         takes="empty, or WIDTHxHEIGHT with sides from 64 to 4096",
         live=True,
     )
+    letterbox: str = option(
+        "dark",
+        "How the whole frame fills `canvas`; best as the detector would do it, `grey` for a YOLO",
+        choices=("dark", "grey", "black", "stretch"),
+        live=True,
+    )
     enlarge_below: int = option(
         48,
         "Targets with fewer pixels than this in the whole-frame look are also shown enlarged",

@@ -9,7 +9,7 @@ from visattn_ros.common import boxes as geometry
 from visattn_ros.common.arrays import Array, Boxes, Size
 from visattn_ros.common.images import scaled_size
 from visattn_ros.common.merging import merge
-from visattn_ros.focus.mosaic import Layout
+from visattn_ros.focus.mosaic import FILL, LETTERBOXES, Layout
 from visattn_ros.focus.packing import pack_first, pack_tightly
 from visattn_ros.focus.settings import MosaicSettings
 
@@ -45,7 +45,7 @@ def spare_room(frame: Size, settings: MosaicSettings) -> Size | None:
     """What a fixed canvas has left below or beside the whole frame, if tiles fit there."""
     if (canvas := settings.canvas_size) is None:
         return None
-    width, height = scaled_size(frame, _fitting_zoom(frame, canvas))
+    width, height = _whole_size(frame, canvas, settings)
     below, beside = (width, canvas[1] - height - _SEAM), (canvas[0] - width - _SEAM, height)
     room = below if width == canvas[0] else beside
     return room if min(room) >= _LEAST_ROOM * settings.target_size else None
@@ -59,7 +59,7 @@ def whole_look(targets: Boxes, frame: Size, settings: MosaicSettings) -> Layout:
     whole = np.array([[0, 0, *frame]])
     if (canvas := settings.canvas_size) is None:
         return Layout(frame, frame, whole, whole, is_whole=True)
-    width, height = scaled_size(frame, _fitting_zoom(frame, canvas))
+    width, height = _whole_size(frame, canvas, settings)
     sources, places = whole, np.array([[0, 0, width, height]])
     targets = targets[is_small(targets, frame, settings)]
     if len(targets) and (room := spare_room(frame, settings)):
@@ -69,7 +69,8 @@ def whole_look(targets: Boxes, frame: Size, settings: MosaicSettings) -> Layout:
         corners = corners + corner
         sources = np.vstack([sources, tiles.sources[chosen]])
         places = np.vstack([places, np.hstack([corners, corners + tiles.sizes[chosen]])])
-    return Layout(frame, canvas, sources, places, is_whole=True)
+    fill = LETTERBOXES.get(settings.letterbox, FILL)
+    return Layout(frame, canvas, sources, places, is_whole=True, fill=fill)
 
 
 def mosaics(
@@ -144,6 +145,12 @@ def _tiles(targets: Boxes, frame: Size, room: Size, settings: MosaicSettings) ->
 def _zooms(boxes: Boxes, settings: MosaicSettings) -> Array:
     extents = np.maximum(geometry.sizes(boxes).max(axis=1), 1e-6)
     return np.minimum(settings.target_size / extents, settings.max_zoom)
+
+
+def _whole_size(frame: Size, canvas: Size, settings: MosaicSettings) -> Size:
+    if settings.letterbox == "stretch":
+        return canvas
+    return scaled_size(frame, _fitting_zoom(frame, canvas))
 
 
 def _fitting_zoom(frame: Size, room: Size) -> float:
