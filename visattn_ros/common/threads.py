@@ -37,6 +37,14 @@ def limit_process(threads: int) -> None:
     threadpool_limits(1, user_api="blas")  # its matrices here are too small to gain from more
 
 
+def rest_opencv() -> None:
+    """Keep OpenCV to the calling thread, in a process that runs nobody else's code.
+
+    On pictures as small as ours its pool gains no time, and takes a quarter more CPU by waiting.
+    """
+    cv2.setNumThreads(1)
+
+
 def read_ahead(items: Iterable[T]) -> Iterator[T]:
     """The same items, with the next one made on another thread while the caller has this one."""
     remaining = iter(items)

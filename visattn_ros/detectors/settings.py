@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from visattn_ros.common.settings import Settings, names, option
+from visattn_ros.common.threads import limit_process
 from visattn_ros.detectors.hog import HogDetector
 from visattn_ros.detectors.onnx_detector import OnnxDetector
 
@@ -23,5 +24,6 @@ def open_detector(
     settings: DetectorSettings, threads: int = 0, device: str = "cpu"
 ) -> HogDetector | OnnxDetector:
     if settings.detector == "hog":
+        limit_process(threads)  # it is the one user of OpenCV's pool that gains from it
         return HogDetector(settings.confidence)
     return OnnxDetector(settings.detector, settings.classes, settings.confidence, threads, device)

@@ -4,7 +4,7 @@ import time
 from typing import Any
 
 from visattn_ros.common.arrays import Image
-from visattn_ros.common.threads import ComputeSettings, limit_process
+from visattn_ros.common.threads import ComputeSettings, limit_process, rest_opencv
 from visattn_ros.detectors.settings import DetectorSettings, open_detector
 from visattn_ros.io.messages import convert as messages
 from visattn_ros.io.messages.types import DETECTIONS
@@ -19,6 +19,7 @@ class DetectorNode(FrameNode):
     def load(self) -> None:
         settings, compute = self.settings[DetectorSettings], self.settings[ComputeSettings]
         limit_process(compute.threads)
+        rest_opencv()
         self._detector = open_detector(settings, compute.threads, compute.device)
         self.facts["model"] = settings.detector
 

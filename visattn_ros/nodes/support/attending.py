@@ -5,7 +5,7 @@ from typing import Any
 
 from visattn_ros.attention.pipeline import Attention
 from visattn_ros.attention.settings import AttentionSettings
-from visattn_ros.common.threads import limit_process
+from visattn_ros.common.threads import limit_process, rest_opencv
 from visattn_ros.nodes.settings import NodeSettings
 from visattn_ros.nodes.support.base import FrameNode
 from visattn_ros.nodes.support.parameters import only
@@ -21,6 +21,7 @@ class AttendingNode(FrameNode):
         settings = self.settings[AttentionSettings]
         limit_process(settings.threads)
         self._attentions = self._for_cameras(Attention(**asdict(settings)), {})
+        rest_opencv()
         self.facts["model"] = f"{settings.model or 'bundled'} ({settings.features})"
 
     def attention_of(self, stream: Stream) -> Attention:
