@@ -27,9 +27,10 @@ VIDEOS = ("mot16-09.mp4", "mot16-11b.mp4", "pets09.avi")
 _PEERS = {"yolox": "yolox_nano.onnx", "pysaliency": "A checkout of akisatok/pySaliencyMap"}
 
 
-def parser(doc: str | None, *peers: str) -> argparse.ArgumentParser:
+def parser(doc: str | None, *peers: str, data: bool = True) -> argparse.ArgumentParser:
     made = argparse.ArgumentParser(description=doc)
-    made.add_argument("data", type=Path, help="The folder with scenes/, video/ and fixations/")
+    if data:
+        made.add_argument("data", type=Path, help="The folder with scenes/, video/ and fixations/")
     for peer in peers:
         made.add_argument(f"--{peer}", type=Path, required=True, help=_PEERS[peer])
     return made

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 import psutil
 from common import VIDEOS, labelled, parser, scenes
-from rig import Rig, isolate, latency, megabytes, packed, wait
+from rig import Rig, cpu_seconds, isolate, latency, megabytes, packed, wait
 
 from visattn_ros import Attention, AttentionStream, OnnxDetector
 from visattn_ros.common.arrays import Image
@@ -104,14 +104,11 @@ def chain() -> None:
     frames = packed(moving_frames((1920, 1080)))
 
     def measure(name: str, topic: str, *nodes: subprocess.Popen[bytes]) -> None:
-        def cpu_seconds() -> float:
-            return sum(sum(psutil.Process(node.pid).cpu_times()[:2]) for node in nodes)
-
         rig.warm([camera], frames, [topic])
-        start = cpu_seconds()
+        start = cpu_seconds(*nodes)
         rig.play([camera], frames, 30, 450)
         time.sleep(0.1)
-        heard, cpu = rig.heard[topic], (cpu_seconds() - start) / 450 * 1e3
+        heard, cpu = rig.heard[topic], (cpu_seconds(*nodes) - start) / 450 * 1e3
         print(
             f"1080p at 30 Hz, {name}: {len(heard) / 15:.1f} Hz, {latency(heard):.1f} ms, "
             f"{cpu:.1f} ms of CPU a frame in the nodes"

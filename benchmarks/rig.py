@@ -3,6 +3,7 @@
 import os
 import socket
 import struct
+import subprocess
 import sys
 import tempfile
 import threading
@@ -59,6 +60,10 @@ def packed(images: Sequence[Image]) -> list[bytes]:
 
 def megabytes(pid: int) -> float:
     return psutil.Process(pid).memory_info().rss / 1e6
+
+
+def cpu_seconds(*nodes: "subprocess.Popen[bytes]") -> float:
+    return sum(sum(psutil.Process(node.pid).cpu_times()[:2]) for node in nodes)
 
 
 class Rig:

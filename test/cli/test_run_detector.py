@@ -1,6 +1,7 @@
 import json
 
 import numpy as np
+import pytest
 from samples import clip, constant_model, read_lines
 
 from visattn_ros import FocusedDetector, OnnxDetector
@@ -28,3 +29,19 @@ def test_each_line_has_the_librarys_detections(visattn, tmp_path):
 def test_focus_settings_without_a_detector_are_refused(visattn, tmp_path):
     status, printed = visattn("run", clip(), "--out", tmp_path, "--max-wait", 2)
     assert status == 1 and "--max-wait needs --detector" in printed
+
+
+def test_without_regions_the_detections_are_the_same(visattn, tmp_path):
+    rows = [[20, 10, 40, 50, 0.9, 0]] + [[0] * 6] * 299
+    arguments = clip(), "--detector", constant_model(tmp_path / "m.onnx", rows, (128, 128))
+    for out, flags in (("all", ()), ("few", ("--no-regions", "--overlays"))):
+        assert visattn("run", *arguments, "--end", 0.4, "--out", tmp_path / out, *flags)[0] == 0
+    for full, short in zip(read_lines(tmp_path / "all"), read_lines(tmp_path / "few"), strict=True):
+        del full["regions"], full["presence"]
+        assert full == short and short["detections"]
+
+
+@pytest.mark.parametrize("flags", [(), ("--detector", "hog", "--maps")])
+def test_regions_are_not_left_out_where_they_are_the_output(visattn, tmp_path, flags):
+    status, printed = visattn("run", clip(), "--out", tmp_path, "--no-regions", *flags)
+    assert status == 1 and "--no-regions needs --detector" in printed

@@ -21,7 +21,7 @@ from visattn_ros.attention.stream import AttentionStream
 from visattn_ros.cli import flags
 from visattn_ros.cli.paths import for_workers
 from visattn_ros.common.errors import VisattnError
-from visattn_ros.common.threads import read_ahead
+from visattn_ros.common.threads import read_ahead, rest_opencv
 from visattn_ros.detectors.settings import DetectorSettings, open_detector
 from visattn_ros.evaluation.jobs import JobSettings, run_jobs
 from visattn_ros.focus.focused_detector import FocusedDetector
@@ -60,6 +60,11 @@ def add_arguments(parser: ArgumentParser) -> None:
         default=SUPPRESS,
         help="Also run this detector as the mosaic node does: hog, or an ONNX file",
     )
+    parser.add_argument(
+        "--no-regions",
+        action="store_true",
+        help="With --detector, leave out regions and presence, which take most of the time",
+    )
     flags.add_settings(parser, "detector, with --detector", DetectorSettings, ("detector",))
     flags.add_settings(parser, "focus, with --detector", FocusSettings)
     flags.add_settings(parser, "many inputs", JobSettings)
@@ -71,6 +76,8 @@ def main(arguments: Namespace) -> int:
         flags.settings(Selection, arguments),
     )
     detecting = _detector_settings(arguments)
+    if arguments.no_regions and (not detecting or arguments.maps or arguments.bag):
+        raise VisattnError("--no-regions needs --detector, and cannot go with --maps or --bag")
     inputs, out = list(dict.fromkeys(arguments.inputs)), arguments.out
     for path in inputs:
         if (arguments.overlays or arguments.maps) and out.resolve().is_relative_to(path.resolve()):
@@ -103,9 +110,10 @@ def main(arguments: Namespace) -> int:
         (folder / _SUMMARY).write_text(json.dumps(summary, indent=1) + "\n")
     for entry in entries:
         if "error" not in entry:
-            calls = f"and {entry['detector_calls']} detector calls " if detecting else ""
+            counts = [] if arguments.no_regions else [f"{entry['regions']} regions"]
+            counts += [f"{entry['detector_calls']} detector calls"] if detecting else []
             print(
-                f"{entry['input']}: {entry['regions']} regions {calls}"
+                f"{entry['input']}: {' and '.join(counts)} "
                 f"in {entry['frames']} frames, in {out / entry['folder']}"
             )
         for problem in problems(entry):
@@ -157,6 +165,7 @@ def _run(wanted: Namespace, places: Mapping[Path, Path], path: Path, alone: bool
     selection = flags.settings(Selection, wanted)
     source = open_source(path, selection)
     attention = flags.attention_for(flags.settings(AttentionSettings, wanted), alone)
+    rest_opencv()
     attend = AttentionStream(attention)
     detect = _focused(wanted, attention, source) if "detector" in wanted else None
     folder = places[path.absolute()]
@@ -175,9 +184,10 @@ def _run(wanted: Namespace, places: Mapping[Path, Path], path: Path, alone: bool
         for frame in tqdm(
             decoded, path.name, source.expected, unit="frame", disable=not alone, mininterval=1
         ):
-            result = attend(frame.image, frame.time)
-            frames, regions = frames + 1, regions + len(result.boxes)
-            line = _line(frame, result)
+            frames, line = frames + 1, _about(frame)
+            if not wanted.no_regions:
+                result = attend(frame.image, frame.time)
+                regions, line = regions + len(result.boxes), line | _regions(result)
             if detect:
                 line["detections"] = _detections(detect.track(frame.image, frame.time))
             print(json.dumps(line), file=lines)
@@ -197,8 +207,7 @@ def _run(wanted: Namespace, places: Mapping[Path, Path], path: Path, alone: bool
     return {"frames": frames, "regions": regions, **calls, **source.health()}
 
 
-def _line(frame: SourceFrame, result: Result) -> dict[str, Any]:
-    rows = zip(result.boxes.tolist(), result.scores.tolist(), result.targets, strict=True)
+def _about(frame: SourceFrame) -> dict[str, Any]:
     return {
         "frame": frame.index,
         "name": frame.name,
@@ -206,6 +215,12 @@ def _line(frame: SourceFrame, result: Result) -> dict[str, Any]:
         "stamp_ns": None if frame.time is None else frame.stamp,
         "width": frame.image.shape[1],
         "height": frame.image.shape[0],
+    }
+
+
+def _regions(result: Result) -> dict[str, Any]:
+    rows = zip(result.boxes.tolist(), result.scores.tolist(), result.targets, strict=True)
+    return {
         "presence": {target: round(value, 4) for target, value in result.presence.items()},
         "regions": [
             {"box": box, "score": round(score, 4), "target": target} for box, score, target in rows
