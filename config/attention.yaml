@@ -18,7 +18,7 @@
     # Regions scored lower are dropped; large ones need more than this (a number from 0 to 1)
     min_score: 0.002
     # Room on each side of a target, as a share of its size (a number from 0 to 2)
-    margin: 0.2
+    margin: 0.45
     # Most regions in one frame; past it, likely ones are merged (a whole number from 1 to 256)
     max_regions: 64
     # Targets are searched for down to this many of the frame's pixels, with `network` features (a whole number from 8 to 4096)

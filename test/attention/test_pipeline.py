@@ -78,7 +78,7 @@ def test_chunks_leave_no_seams(street, monkeypatch):
     image, attention = np.tile(street, (3, 3, 1)), Attention(resolution=1920)
     chunked = attention(image).cues["features"]
     monkeypatch.setattr(network, "_CHUNK", 10_000)
-    assert np.abs(chunked - attention(image).cues["features"]).max() < 0.03
+    assert np.abs(chunked - attention(image).cues["features"]).max() < 0.02
 
 
 @pytest.mark.parametrize(

@@ -46,9 +46,9 @@ def test_the_margin_grows_with_size_and_score():
         found = Detections.of_label("person", geometry.as_boxes(box), np.array([score]))
         return box[0] - around(found, 0.2, (200, 200), **more).boxes[0, 0]
 
-    assert room([50, 50, 54, 75], 1) == pytest.approx(4.8)
-    assert room([50, 50, 54, 75], 0) == pytest.approx(1.2)
-    assert room([50, 50, 51, 51], 1, finest_cell=0.25) == pytest.approx(0.9)
+    assert room([50, 50, 54, 75], 1) == pytest.approx(3.5)
+    assert room([50, 50, 54, 75], 0) == pytest.approx(0.875)
+    assert room([50, 50, 51, 51], 1, finest_cell=0.25) == pytest.approx(0.575)
 
 
 @pytest.mark.parametrize(
@@ -58,8 +58,8 @@ def test_the_margin_grows_with_size_and_score():
         ([0, 0, 2, 2], 0.001, False),
         ([0, 0, 50, 50], 0.004, False),
         ([0, 0, 100, 100], 0.2, True),
-        ([9.6, 0, 20, 5], 0.02, True),
-        ([10, 0, 20, 5], 0.02, False),
+        ([9.6, 0, 13, 5], 0.005, True),
+        ([10, 0, 13, 5], 0.005, False),
         ([10, 0, 20, 5], 0.5, True),
     ],
 )

@@ -11,13 +11,14 @@ from visattn_ros.common.merging import merge
 
 CONFIDENT = 0.15  # a target with this score always lies in a region
 _LEAST_ROOM = 0.25  # of the margin, for a target that is scored 0
-_PADDING = 2.8  # cells on each side: the smallest targets' boxes are the least exact
+_PADDING = 1.5  # cells on each side: the smallest targets' boxes are the least exact
 _SEEN_COARSELY = 8  # cells; a smaller target comes more and more from the fine search, if any
 # The score that a proposal needs rises with its area, from `min_score` for a small one.
 # Tuned on validation scenes, for the most targets covered in the least area.
 _SMALL = 0.002  # of the frame
-_DEMAND_EXPONENT = 1.5
-_ALWAYS_WORTH = 0.03
+_DEMAND_EXPONENT = 1.3
+_ALWAYS_WORTH = 0.055
+_WORTH_OUTSIDE = 0.01  # the mask
 
 
 def worth_searching(proposals: Detections, grid: Size, min_score: float) -> Detections:
@@ -35,7 +36,7 @@ def select(proposals: Detections, mask: Array, grid: Size, min_score: float) -> 
     size = size_of(mask)
     spans = geometry.to_pixels(geometry.scale(likely.boxes, grid, size), size).tolist()
     in_mask = np.array([mask[y0:y1, x0:x1].any() for x0, y0, x1, y1 in spans], bool)
-    return likely.where(in_mask | (likely.scores >= _ALWAYS_WORTH))
+    return likely.where(in_mask | (likely.scores >= _WORTH_OUTSIDE))
 
 
 def finding_cells(boxes: Boxes, finest_cell: float) -> Array:

@@ -67,7 +67,7 @@ class AttentionSettings(ComputeSettings):
         live=True,
     )
     margin: float = option(
-        0.2, "Room on each side of a target, as a share of its size", limits=(0, 2), live=True
+        0.45, "Room on each side of a target, as a share of its size", limits=(0, 2), live=True
     )
     max_regions: int = option(
         64,

@@ -33,7 +33,7 @@ def main():
     from visattn_ros.io.sources.source import SourceFrame
 
     left, right = (16, 96, 32, 112), (304, 96, 320, 112)
-    unsure = Calibration(presence=(0, 0, -3.6))  # a likely target would not need the mask
+    unsure = Calibration(presence=(0, 0, -5))  # a likely target would not need the mask
     image, attention = scene(person=[left, right]), planted(calibration=unsure, top_percent=0.25)
     truth = Truth((Label("person", right),), frozenset(["person"]))
     scores = score("", [(SourceFrame(image, 0, ""), truth)], attention, compare=True)
