@@ -51,6 +51,10 @@ def accuracy() -> None:
         runs["Focus"] = *timed(detect, images, times), len(images) / detect.calls
         baseline = FixedInterval(nano, runs["Focus"][2])
         runs["baseline"] = *timed(baseline, images, times), len(images) / baseline.calls
+        cv2.setNumThreads(1)
+        resting = FocusedDetector(nano, attention, video=True)
+        runs["Focus, OpenCV on one thread"] = *timed(resting, images, times), None
+        cv2.setNumThreads(arguments.threads)
         runs["Focus, late"] = list(answered_late(images, times)), None, None
         for way, (found, cpu, saving) in runs.items():
             boxes = sum(len(each.scores) for each in found) / len(found)
