@@ -67,6 +67,15 @@ def test_an_unknown_object_that_enters_is_reported_within_a_fifth_of_a_second(fo
     assert "kite" in play(focus, frames)[0][alone + 6].labels
 
 
+def test_change_inside_a_followed_box_earns_looks(focus):
+    def fidgeting(index):
+        image = frame(kite=box_at(80, 40, 160, 180))
+        image[45:70, 85:235, 1] = 255 if index // 2 % 2 else 200  # its own colours, and no points
+        return image
+
+    assert len(play(focus, map(fidgeting, range(90)))[1]) > 5
+
+
 def test_an_object_that_vanishes_is_soon_dropped(focus):
     results, _ = play(focus, [frame(kite=box_at(50))] * 10 + [frame()] * 20)
     assert len(results[9].boxes) == 1 and not len(results[-1].boxes)

@@ -34,6 +34,7 @@ class Change(NamedTuple):
     anywhere: float = 0.0  # share of the frame, followed objects included
     novel: float = 0.0  # 1 for a solid patch that nothing explains, where there seldom is one
     revealed: float = 0.0  # share of the frame that the camera's motion has brought in
+    seconds: float = 0.0  # between the frames compared
     is_cut: bool = False
 
 
@@ -90,7 +91,9 @@ class MotionCue:
         solid = cv2.erode(unexplained, _square(2))  # without the thin lines that edges leave
         novel = self._novelty(solid, background, seconds)
         self._renew(view, expected, solid, sources)
-        return Change(anywhere, novel, 1 - cv2.countNonZero(seen_before) / seen_before.size)
+        return Change(
+            anywhere, novel, 1 - cv2.countNonZero(seen_before) / seen_before.size, seconds
+        )
 
     def _novelty(self, solid: Array, sources: Array, seconds: float) -> float:
         blobs = (

@@ -30,7 +30,7 @@ class Scene:
         self.is_known = False  # whether the detector has answered about it
         self.attended_at = self.asked_at = self.whole_look_at = self.stirred_at = -math.inf
         self.tiles_shown_at = view.time
-        self.novel_change = self.revealed = 0.0  # since the last whole-frame look
+        self.novel_change = self.revealed = self.activity = 0.0  # since the last whole-frame look
         self.search = SearchMemory(_SWEEP_SECONDS, carries=False)
         self._motion_cue = MotionCue(view)
 
@@ -51,6 +51,8 @@ class Scene:
         self.candidates = self.candidates._replace(boxes=camera.carry(self.candidates.boxes))
         self.novel_change = max(self.novel_change, change.novel)
         self.revealed += change.revealed
+        # By its extent, not its area, so that a small object's turning counts too.
+        self.activity += math.sqrt(change.anywhere) * change.seconds
         if change.anywhere + change.revealed > _STIRRING or tracking.are_moving(tracks).any():
             self.stirred_at = view.time
         self.step = Step(view, camera)
@@ -73,7 +75,8 @@ class Scene:
             self.tiles_shown_at = self.asked_at
         if layouts[0].is_whole:
             shown |= ~tiling.is_small(boxes, self.view.size, settings)
-            self.whole_look_at, self.novel_change, self.revealed = self.asked_at, 0.0, 0.0
+            self.whole_look_at = self.asked_at
+            self.novel_change = self.revealed = self.activity = 0.0
         self.candidates = self.candidates.asked(shown, self.asked_at)
 
     def forget(self) -> None:

@@ -24,6 +24,7 @@ _TRAVEL = 0.1  # for a sure track that has moved by its own size
 _CANDIDATE = 2.2  # for a sure proposal that the detector has not been shown
 _CHANGE = 1.0  # for a solid patch of unexplained change
 _REVEALED = 9.0  # for a whole frame's worth of new view
+_ACTIVITY = 12.0  # for a second in which all of the frame changes, inside boxes too
 _TILE = 0.2  # factor for what only a tile can settle
 _BESIDE = 0.7  # share of that which the tiles beside the whole frame settle
 # A mosaic leaves the moving objects that the whole frame shows waiting. Each lowers its need.
@@ -65,7 +66,7 @@ def need(scene: Scene, settings: FocusSettings, targets: Sequence[str]) -> Need:
         return Need(0, unsure[tracks.could_be_any(targets)].sum() + new.sum())
 
     whole = unsure[~tracks.needs_tile].sum() + new[~small].sum()
-    whole += _CHANGE * scene.novel_change + _REVEALED * scene.revealed
+    whole += _CHANGE * scene.novel_change + _REVEALED * scene.revealed + _ACTIVITY * scene.activity
     whole = min(whole, _MOST_ROUTINE)
     if scene.novel_change > _ALARMING_CHANGE and time - scene.whole_look_at > _ALARM_SECONDS:
         whole += _ALARM
