@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 from detr import LONGEST, Detr
 from tqdm import tqdm
 
@@ -51,8 +50,7 @@ def detect(detr: Detr, image: Image) -> Detections:
     """Small pictures are enlarged, in which DETR finds more."""
     size = size_of(image)
     shown = resize(as_bgr(image), scaled_size(size, LONGEST / max(size)))
-    with torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported()):
-        return detr(shown).scaled(size_of(shown), size).clipped(size)
+    return detr(shown).scaled(size_of(shown), size).clipped(size)
 
 
 def as_coco(pictures: dict[str, Truth]) -> dict[str, Any]:
