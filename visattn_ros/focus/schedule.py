@@ -98,8 +98,8 @@ def all_looks(
         shown = tiling.shown_in(wanted.boxes, layouts[0].tiles)
         wanted = wanted.where(tiling.is_small(wanted.boxes, size, settings) & ~shown)
     most = math.ceil(_LOOKS_AT_A_STILL * settings.effort) - len(layouts)
-    in_stream = _WORTH_WITH_ROOM if tiling.spare_room(size, settings) else _WORTH_IN_STREAM
-    least_worth = (_WORTH_AT_A_STILL if is_still else in_stream) / settings.effort
+    stream_worth = _WORTH_WITH_ROOM if tiling.spare_room(size, settings) else _WORTH_IN_STREAM
+    least_worth = (_WORTH_AT_A_STILL if is_still else stream_worth) / settings.effort
     for mosaic in tiling.mosaics(wanted.boxes, size, settings, most, in_stream=not is_still):
         worth = wanted.scores[tiling.shown_in(wanted.boxes, mosaic.tiles)].sum()
         if not layouts or worth >= least_worth:
