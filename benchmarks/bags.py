@@ -9,13 +9,12 @@ from pathlib import Path
 
 import cv2
 import psutil
-from common import parser, scenes, show
-from rosbags.rosbag2 import StoragePlugin, Writer
+from common import parser, scenes, show, write_bag
 
 from visattn_ros import Attention
 from visattn_ros.io.messages import convert as messages
 from visattn_ros.io.messages.encodings import decode
-from visattn_ros.io.messages.types import deserialize, message_class, serialize, typestore
+from visattn_ros.io.messages.types import deserialize, message_class, serialize
 
 
 def run(bag: Path) -> tuple[float, float]:
@@ -43,15 +42,11 @@ kinds = {
     ),
 }
 for name, (count, frames) in kinds.items():
+    kind = frames[0].__msgtype__
     with tempfile.TemporaryDirectory() as folder:
         for length in (count, 10 * count):
-            with Writer(
-                Path(folder, str(length)), version=8, storage_plugin=StoragePlugin.MCAP
-            ) as bag:
-                kind = frames[0].__msgtype__
-                topic = bag.add_connection("/image", kind, typestore=typestore())
-                for index, frame in enumerate(islice(cycle(frames), length)):
-                    bag.write(topic, index * 10**8, serialize(frame))
+            stamped = zip(range(0, length * 10**8, 10**8), cycle(frames))
+            write_bag(Path(folder, str(length)), kind, stamped)
         (short_seconds, short_memory), (seconds, memory) = (
             run(Path(folder, str(n))) for n in (count, 10 * count)
         )

@@ -4,12 +4,13 @@ import argparse
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import cv2
 import numpy as np
+from rosbags.rosbag2 import StoragePlugin, Writer
 from tabulate import tabulate
 
 from visattn_ros.common import boxes as geometry
@@ -21,6 +22,7 @@ from visattn_ros.detectors.onnx_detector import OnnxDetector
 from visattn_ros.evaluation.detection import match, recall_and_ap
 from visattn_ros.io.labels.labelled import Labelled
 from visattn_ros.io.labels.truth import Truth
+from visattn_ros.io.messages.types import serialize, typestore
 from visattn_ros.io.sources.source import Selection, SourceFrame
 
 VIDEOS = ("mot16-09.mp4", "mot16-11b.mp4", "pets09.avi")
@@ -46,6 +48,14 @@ def labelled(
 
 def scenes(data: Path, size: tuple[int, int], stride: int = 8) -> list[Image]:
     return [cv2.resize(f.image, size) for f, _ in labelled(data / "scenes" / "test", stride=stride)]
+
+
+def write_bag(path: Path, msgtype: str, stamped: Iterable[tuple[int, Any]]) -> None:
+    """An MCAP bag of these messages on `/image`, each at its time in nanoseconds."""
+    with Writer(path, version=8, storage_plugin=StoragePlugin.MCAP) as bag:
+        topic = bag.add_connection("/image", msgtype, typestore=typestore())
+        for stamp, message in stamped:
+            bag.write(topic, stamp, serialize(message))
 
 
 def race(

@@ -12,11 +12,10 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from common import parser, scenes, show
-from rosbags.rosbag2 import StoragePlugin, Writer
+from common import parser, scenes, show, write_bag
 
 from visattn_ros.io.messages import convert as messages
-from visattn_ros.io.messages.types import message_class, serialize, typestore
+from visattn_ros.io.messages.types import message_class
 
 ROUNDS, FRAMES = 5, 200
 # Run in each checkout. Prints the CPU milliseconds of a frame, opening the input included.
@@ -45,10 +44,8 @@ def write_bags(data: Path, folder: Path) -> dict[str, Path]:
         ),
     }
     for name, message in kinds.items():
-        with Writer(folder / name, version=8, storage_plugin=StoragePlugin.MCAP) as bag:
-            topic = bag.add_connection("/image", message.__msgtype__, typestore=typestore())
-            for index in range(FRAMES):
-                bag.write(topic, index * 10**8, serialize(message))
+        stamped = ((index * 10**8, message) for index in range(FRAMES))
+        write_bag(folder / name, message.__msgtype__, stamped)
     return {f"640x480 {name} bag": folder / name for name in kinds}
 
 

@@ -8,21 +8,20 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any
 
 import cv2
-from common import parser, show, still_reported, timed
+from common import parser, show, still_reported, timed, write_bag
 from rig import Rig, cpu_seconds, isolate, packed
-from rosbags.rosbag2 import StoragePlugin, Writer
 
 from visattn_ros import Attention, AttentionStream, FocusedDetector, OnnxDetector
 from visattn_ros.common.arrays import Image
 from visattn_ros.focus.baseline import FixedInterval
 from visattn_ros.io.messages import convert as messages
-from visattn_ros.io.messages.types import IMAGE, serialize, typestore
+from visattn_ros.io.messages.types import IMAGE
 from visattn_ros.io.sources.inputs import open_source
 from visattn_ros.nodes.support.process import node_process
 
@@ -30,12 +29,10 @@ CLIPS = {"bikes.mp4": (640, 272), "bigbuckbunny.mp4": (1920, 1080)}
 RATE, CONFIDENCE = 25, 0.25
 
 
-def write_bag(path: Path, images: Sequence[Image]) -> None:
-    with Writer(path, version=8, storage_plugin=StoragePlugin.MCAP) as bag:
-        topic = bag.add_connection("/image", IMAGE, typestore=typestore())
-        for index, image in enumerate(images):
-            stamp = (index + 1) * 10**9 // RATE
-            bag.write(topic, stamp, serialize(messages.image(messages.header(stamp, ""), image)))
+def stamped(images: Sequence[Image]) -> Iterator[tuple[int, Any]]:
+    for index, image in enumerate(images):
+        stamp = (index + 1) * 10**9 // RATE
+        yield stamp, messages.image(messages.header(stamp, ""), image)
 
 
 def command_seconds(bag: Path, *flags: object) -> float:
@@ -78,7 +75,7 @@ for clip, size in CLIPS.items():
     shares = (still_reported(each, alone, lambda _: True) for each in (found, plain))
     gains.append([clip, len(images) / detect.calls, *shares])
     with tempfile.TemporaryDirectory() as folder:
-        write_bag(bag := Path(folder, "bag"), images)
+        write_bag(bag := Path(folder, "bag"), IMAGE, stamped(images))
         flags = "--detector", arguments.yolox, "--confidence", CONFIDENCE, "--no-regions"
         attending, detecting = (through_command(bag, len(images), *each) for each in ((), flags))
     library = timed(AttentionStream(attention), images, times)[1]

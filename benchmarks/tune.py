@@ -14,12 +14,11 @@ from typing import Any, NamedTuple
 import av
 import cv2
 import psutil
-from common import parser, show
+from common import parser, show, write_bag
 from rig import Rig, isolate, wait
-from rosbags.rosbag2 import StoragePlugin, Writer
 
 from visattn_ros.io.messages import convert as messages
-from visattn_ros.io.messages.types import message_class, serialize, typestore
+from visattn_ros.io.messages.types import message_class
 from visattn_ros.io.sources.inputs import open_source
 from visattn_ros.io.sources.source import Selection
 from visattn_ros.nodes.launch_plan import PlannedNode, plan_launch
@@ -60,13 +59,13 @@ def jpegs(video: str, width: int, selection: Selection) -> Iterator[Any]:
         yield cv2.imencode(".jpg", small)[1]
 
 
-def write_bag(path: Path, frames: Iterable[Any], rate: float) -> Path:
-    with Writer(path, version=8, storage_plugin=StoragePlugin.MCAP) as writer:
-        topic = writer.add_connection("/image", COMPRESSED.__msgtype__, typestore=typestore())
+def jpeg_bag(path: Path, frames: Iterable[Any], rate: float) -> Path:
+    def stamped() -> Iterator[tuple[int, Any]]:
         for index, jpeg in enumerate(frames):
             stamp = round((1 + index / rate) * 1e9)
-            message = COMPRESSED(messages.header(stamp, "camera"), "jpeg", jpeg)
-            writer.write(topic, stamp, serialize(message))
+            yield stamp, COMPRESSED(messages.header(stamp, "camera"), "jpeg", jpeg)
+
+    write_bag(path, COMPRESSED.__msgtype__, stamped())
     return path
 
 
@@ -99,7 +98,7 @@ def saving(folder: Path) -> None:
         ("pets09.avi", 768, 10, 30),
         ("car-park.mp4", 768, 12.5, 0),
     ):
-        bag = write_bag(folder / Path(video).stem, jpegs(video, width, Selection(end=end)), rate)
+        bag = jpeg_bag(folder / Path(video).stem, jpegs(video, width, Selection(end=end)), rate)
         found = tune(bag).found
         figures = node_figures(bag)
         predicted, made = found["saving"]["value"], found["frames"] / int(figures["detector calls"])
@@ -133,7 +132,7 @@ def memory(folder: Path) -> None:
     """On few and small frames, which is quicker, and hides no growth behind the frames' size."""
     frames, rows = list(jpegs(MALL, 384, Selection(stride=10))), []
     for minutes in (1, 10):
-        run = tune(write_bag(folder / f"m{minutes}", islice(cycle(frames), 180 * minutes), 3))
+        run = tune(jpeg_bag(folder / f"m{minutes}", islice(cycle(frames), 180 * minutes), 3))
         rows.append([minutes, run.found["frames"], run.megabytes])
     show("Memory, at 384x216 and 3 Hz", rows, ["minutes", "frames", "peak (MB)"], 0)
 
