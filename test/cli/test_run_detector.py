@@ -39,6 +39,8 @@ def test_without_regions_the_detections_are_the_same(visattn, tmp_path):
     for full, short in zip(read_lines(tmp_path / "all"), read_lines(tmp_path / "few"), strict=True):
         del full["regions"], full["presence"]
         assert full == short and short["detections"]
+    (entry,) = json.loads((tmp_path / "few" / "summary.json").read_text())["inputs"]
+    assert "regions" not in entry and entry["detector_calls"]
 
 
 @pytest.mark.parametrize("flags", [(), ("--detector", "hog", "--maps")])

@@ -203,8 +203,9 @@ def _run(wanted: Namespace, places: Mapping[Path, Path], path: Path, alone: bool
             if wanted.maps:
                 write_picture(folder / "maps" / f"{frame.name}.png", to_mono8(result.map))
                 write_picture(folder / "masks" / f"{frame.name}.png", to_mono8(result.mask))
-    calls = {"detector_calls": detect.calls} if detect else {}
-    return {"frames": frames, "regions": regions, **calls, **source.health()}
+    counts = {} if wanted.no_regions else {"regions": regions}
+    counts |= {"detector_calls": detect.calls} if detect else {}
+    return {"frames": frames, **counts, **source.health()}
 
 
 def _about(frame: SourceFrame) -> dict[str, Any]:
