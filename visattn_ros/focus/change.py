@@ -13,6 +13,7 @@ import numpy as np
 from visattn_ros.common import boxes as geometry
 from visattn_ros.common.arrays import Array, Image, Map, Size
 from visattn_ros.common.images import size_of
+from visattn_ros.focus.colours import Colours
 from visattn_ros.focus.flow import CAMERA_GRID, CameraMotion, grid_points
 from visattn_ros.focus.tracks import Tracks
 from visattn_ros.focus.view import View
@@ -58,6 +59,7 @@ class MotionCue:
         self._flow = np.zeros_like(CameraMotion.none().parallax)  # since the reference
         self._habit = np.zeros(view.thumbnail.shape[:2], np.float32)
         self._kept_for = self._habit.copy()
+        self._colours = Colours(view.thumbnail)
 
     def measure(
         self, view: View, camera: CameraMotion, objects: Tracks, ignored: Array | None
@@ -88,6 +90,12 @@ class MotionCue:
 
         seen_before = cv2.inRange(background, (-0.5, -0.5), (size[0] - 0.5, size[1] - 0.5))
         unexplained = _outside_objects(changed & seen_before, view.thumbnail, expected, zones)
+        unexplained |= self._colours.strange(view.thumbnail, seconds)
+        for zone in zones:
+            if zone.is_new:
+                unexplained[zone.now] = 0
+        if ignored is not None:
+            unexplained[ignored] = 0
         solid = cv2.erode(unexplained, _square(2))  # without the thin lines that edges leave
         novel = self._novelty(solid, background, seconds)
         self._renew(view, expected, solid, sources)
@@ -136,9 +144,6 @@ def _outside_objects(changed: Array, image: Image, expected: Image, zones: list[
         changed[zone.before] = 0
     for zone in zones:
         changed[zone.now] = foreign[zone.now]
-    for zone in zones:
-        if zone.is_new:
-            changed[zone.now] = 0
     return changed
 
 
