@@ -70,7 +70,7 @@ class SearchMemory:
     def _follow_camera(self, frame: Frame) -> bool:
         """Shift what is known as the picture has shifted. False if it is another picture."""
         last = self._thumbnail
-        self._thumbnail = cv2.cvtColor(frame.quarter, cv2.COLOR_BGR2GRAY).astype(np.float32)
+        self._thumbnail = cv2.cvtColor(frame.half, cv2.COLOR_BGR2GRAY).astype(np.float32)
         if last is None:
             return False
         window = cv2.createHanningWindow(size_of(last), cv2.CV_32F)
