@@ -14,6 +14,7 @@ from visattn_ros.attention.cues.network import NetworkFeatures
 from visattn_ros.attention.frame import CELL, MAX_ENLARGEMENT, Frame, working_size
 from visattn_ros.attention.ignoring import Ignoring
 from visattn_ros.attention.search_memory import SearchMemory
+from visattn_ros.attention.shadows import lifted
 from visattn_ros.common import boxes as geometry
 from visattn_ros.common.arrays import Array, Boxes, Image, Map, Size
 from visattn_ros.common.detections import Detections
@@ -70,7 +71,8 @@ class FineSearch:
         image = frame.levels.applied(frame.upright.crop(patch, size))
         if _is_flat(image):
             return Detections.empty()
-        found = Detections.joined(self._network.one_pass(image, targets).values())
+        by_target = self._network.one_pass(lifted(image, frame.gamma), targets)
+        found = Detections.joined(by_target.values())
         found = found.scaled(
             (size[0] // CELL, size[1] // CELL), (patch[2] - patch[0], patch[3] - patch[1])
         )

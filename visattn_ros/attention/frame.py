@@ -8,6 +8,7 @@ import numpy as np
 
 from visattn_ros.attention.contrast import Levels
 from visattn_ros.attention.ignoring import Ignoring
+from visattn_ros.attention.shadows import gamma_for
 from visattn_ros.common.arrays import Image, Size
 from visattn_ros.common.images import ALIGN, aligned, resize, size_of
 from visattn_ros.common.upright import Upright
@@ -42,6 +43,7 @@ class Frame:
         self.grid = plain.shape[1] // CELL, plain.shape[0] // CELL
         self.levels = Levels.of(plain)
         self.image = self.levels.applied(plain)
+        self.gamma = gamma_for(self.image)  # with which the networks see it
 
     # The smaller copies are made by whichever cue first needs them, while the network runs.
     @cached_property

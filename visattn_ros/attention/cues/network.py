@@ -17,6 +17,7 @@ import numpy as np
 from visattn_ros.attention.calibration import sigmoid
 from visattn_ros.attention.cues.base import Evidence, Resources, non_max_suppression, peaks
 from visattn_ros.attention.frame import CELL, Frame
+from visattn_ros.attention.shadows import lifted
 from visattn_ros.common import boxes as geometry
 from visattn_ros.common.arrays import Array, Image, Map, Size
 from visattn_ros.common.detections import Detections
@@ -86,7 +87,7 @@ class NetworkFeatures:
     def _small_objects(
         self, frame: Frame, targets: Sequence[str]
     ) -> dict[str, tuple[Map, Detections | None]]:
-        cells, found = self._cells(frame.image), {}
+        cells, found = self._cells(lifted(frame.image, frame.gamma)), {}
         for target in targets:
             own = self._channels(cells, target)
             proposals = None if target in self._model.areas else _proposals(target, own)
@@ -108,14 +109,13 @@ class NetworkFeatures:
         image = frame.half
         for size in self._levels(size_of(frame.image)) if objects else ():
             image = resize(image, size)
-            add(self._cells(image), _LEAST_SHRUNKEN)
+            add(self._cells(lifted(image, frame.gamma)), _LEAST_SHRUNKEN)
         if self._coarse is not None:
             width, height = size_of(frame.image)
             zoom = min(1, math.sqrt(math.prod(COARSE_SIZE) / (width * height)))
             size = aligned(width * zoom), aligned(height * zoom)
-            cells, presence = _run(
-                self._coarse, resize(image if zoom <= 0.5 else frame.image, size)
-            )
+            image = resize(image if zoom <= 0.5 else frame.image, size)
+            cells, presence = _run(self._coarse, lifted(image, frame.gamma))
             add(cells, _LEAST_COARSE)
             for target in targets:
                 best = self._channels(cells, target)[0].max()

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from visattn_ros.attention.contrast import Levels
+from visattn_ros.attention.shadows import gamma_for, lifted
 from visattn_ros.common.arrays import Image, Size
 
 _LEVELS = np.linspace(0, 1, 256, dtype=np.float32)[:, None]
@@ -13,7 +14,7 @@ def degrade(image: Image, rng: np.random.Generator, most_blur: float) -> Image:
     """The same view through another camera. `most_blur` is a deviation, in pixels."""
     grey = cv2.cvtColor(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), cv2.COLOR_GRAY2BGR)
     # Grey stays grey: a tinted thermal picture would teach that any bright speck is a person.
-    is_grey = np.array_equal(image[::8, ::8], grey[::8, ::8]) or rng.random() < 0.18
+    is_grey = np.array_equal(image[::8, ::8], grey[::8, ::8]) or rng.random() < 0.28
     colour = 0.0 if is_grey else rng.uniform(0.5, 1.4)
     if rng.random() < 0.06:
         image = cv2.cvtColor(image, cv2.COLOR_BGR2RGB)
@@ -57,4 +58,5 @@ def _noisy(image: Image, reach: int, rng: np.random.Generator) -> Image:
 
 
 def _restored(image: Image) -> Image:
-    return Levels.of(image).applied(image)
+    image = Levels.of(image).applied(image)
+    return lifted(image, gamma_for(image))
