@@ -11,17 +11,16 @@ from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-import cv2
 import numpy as np
 
 from visattn_ros.attention.calibration import sigmoid
+from visattn_ros.attention.cues import heat_maps
 from visattn_ros.attention.cues.base import Evidence, Resources, non_max_suppression, peaks
 from visattn_ros.attention.frame import CELL, Frame
 from visattn_ros.attention.shadows import lifted
 from visattn_ros.common import boxes as geometry
 from visattn_ros.common.arrays import Array, Image, Map, Size
 from visattn_ros.common.detections import Detections
-from visattn_ros.common.gaussian import bumps
 from visattn_ros.common.images import ALIGN, aligned, resize, size_of
 from visattn_ros.common.runtime import open_session
 
@@ -70,8 +69,8 @@ class NetworkFeatures:
             (heat, proposals), (large, whole_frame) = small[target], shrunken[target]
             if proposals is not None:
                 for part in large:
-                    _stamp(heat, part)
-                heat = _sharpened(heat)
+                    heat_maps.stamp(heat, part)
+                heat = heat_maps.sharpened(heat)
                 proposals = non_max_suppression([proposals, *large], frame.grid, 0.6)
             found[target] = Evidence(heat, proposals, tuple(whole_frame))
         return found
@@ -87,11 +86,14 @@ class NetworkFeatures:
     def _small_objects(
         self, frame: Frame, targets: Sequence[str]
     ) -> dict[str, tuple[Map, Detections | None]]:
-        cells, found = self._cells(lifted(frame.image, frame.gamma)), {}
+        cells = self._cells(lifted(frame.image, frame.gamma))
+        found: dict[str, tuple[Map, Detections | None]] = {}
         for target in targets:
             own = self._channels(cells, target)
-            proposals = None if target in self._model.areas else _proposals(target, own)
-            found[target] = sigmoid(own[0]), proposals
+            if target in self._model.areas:
+                found[target] = sigmoid(own[0]), None
+            else:
+                found[target] = heat_maps.of_centres(own), _proposals(target, own)
         return found
 
     def _large_objects(self, frame: Frame, targets: Sequence[str]) -> dict[str, _Shrunken]:
@@ -175,21 +177,3 @@ def _proposals(target: str, cells: Array) -> Detections:
     centres = np.column_stack([columns, rows]) + 0.5 + values[:, 1:3]
     boxes = geometry.from_centres(centres, np.exp(values[:, 3:]))
     return Detections.of_label(target, boxes, sigmoid(values[:, 0]))
-
-
-def _sharpened(heat: Map) -> Map:
-    """At twice the size, with each peak's flanks lowered, so that a crowd fits in the top share."""
-    heat = cv2.resize(heat, None, fx=2, fy=2)
-    return heat * heat / (cv2.dilate(heat, np.ones((5, 5), np.uint8)) + 1e-12)
-
-
-def _stamp(heat: Map, large: Detections) -> None:
-    """Mark large objects with compact bumps, so that one cannot fill the whole top share."""
-    if len(large.scores):
-        centres = geometry.centres(large.boxes)
-        spreads = np.clip(geometry.sizes(large.boxes) * 0.06, 0.8, 1.6)
-        across = bumps(heat.shape[1], centres[:, 0], spreads[:, 0])
-        down = bumps(heat.shape[0], centres[:, 1], spreads[:, 1])
-        down, across = (down * large.scores[:, None]).astype(np.float32), across.astype(np.float32)
-        for column, row in zip(down, across, strict=True):
-            np.maximum(heat, column[:, None] * row, out=heat)
