@@ -53,6 +53,11 @@ class MosaicSettings(Settings):
         width, _, height = self.canvas.partition("x")
         return (int(width), int(height)) if self.canvas else None
 
+    @property
+    def padding(self) -> int:
+        """Pixels of the look that `surround` adds to a target's size, as context for small ones."""
+        return 60
+
 
 @dataclass(frozen=True)
 class FocusSettings(MosaicSettings):
@@ -85,3 +90,8 @@ class FocusSettings(MosaicSettings):
         limits=(0.01, 600),
         live=True,
     )
+
+    @property
+    def padding(self) -> int:
+        """None where the tiles' pixels are the whole cost: it doubles them, and finds no more."""
+        return 0 if self.only_targets and not self.canvas else super().padding

@@ -16,7 +16,6 @@ from visattn_ros.focus.settings import MosaicSettings
 # A detector that takes any size often shrinks it to this, so that is what it is taken to see.
 _USUAL_INPUT = 640, 640
 _LEAST_SIDE = 256  # of the room for a mosaic, however narrow the frame is
-_PADDING = 60  # pixels of the look, added to a target's size: detectors need context for small ones
 # Where tiles would fill more than this share of the canvases, they get less size and surround.
 # Tuned on the drone stills, where more tiles beat roomier ones.
 _FILLED, _TIGHT_SIZE, _TIGHT_SURROUND = 0.8, 0.9, 0.35
@@ -125,7 +124,7 @@ def _fitting_tiles(
 def _tiles(targets: Boxes, frame: Size, room: Size, settings: MosaicSettings) -> Tiles:
     """In the targets' order. Neighbours share a tile where that takes less room, and fits."""
     zooms = _zooms(targets, settings)
-    context = settings.surround * (np.sqrt(geometry.areas(targets)) + _PADDING / zooms)
+    context = settings.surround * (np.sqrt(geometry.areas(targets)) + settings.padding / zooms)
     own = geometry.clip(geometry.grown(targets, context), frame)
     shared, group = merge(own, zooms**2)
     shared_zooms = np.zeros(len(shared))
