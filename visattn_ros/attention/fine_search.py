@@ -29,7 +29,7 @@ _MOST_PIXELS = 16_000_000  # searched in one frame
 # Cells of a target's longer side: under the first only the fine search counts, over the second not.
 _LEFT_TO_FINE, _LEFT_TO_COARSE = 2.5, 8
 _FLAT = 6  # grey levels: a patch without a stronger edge is sky or wall
-_MOST_WEAK, _WEAK = 200, 0.3  # proposals of one target kept under this raw score
+_MOST_WEAK, _WEAK = 140, 0.3  # proposals of one target kept under this raw score
 
 
 def zoom_for(size: Size, min_size: int) -> float | None:

@@ -49,9 +49,11 @@ class Cue(Protocol):
     def __call__(self, frame: Frame, targets: Sequence[str]) -> dict[str, Evidence]: ...
 
 
-def peaks(values: Map, least: float, limit: int) -> tuple[Array, Array]:
-    """Rows and columns of the highest local maxima, best first."""
-    rows, columns = np.nonzero(values >= np.maximum(cv2.dilate(values, None), least))
+def peaks(
+    values: Map, least: float, limit: int, around: Array | None = None
+) -> tuple[Array, Array]:
+    """Rows and columns of the highest maxima of 3x3 cells, or of the shape `around`, best first."""
+    rows, columns = np.nonzero(values >= np.maximum(cv2.dilate(values, around), least))
     order = np.argsort(-values[rows, columns], kind="stable")[:limit]
     return rows[order], columns[order]
 

@@ -11,6 +11,7 @@ from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple
 
+import cv2
 import numpy as np
 
 from visattn_ros.attention.calibration import sigmoid
@@ -34,7 +35,9 @@ _WIDEST_GAP = 3.6  # in scale, that the two networks' sizes of object bridge wit
 _LEAST_SHRUNKEN, _LEAST_COARSE = 6, 3
 _LEAST_LOGIT = -2.2  # a score of 0.1
 # Every clear peak is proposed, as in a crowd; unclear ones only up to a number.
-_MOST_PEAKS, _MOST_UNCLEAR, _CLEAR_LOGIT = 1000, 100, -1.0
+_MOST_PEAKS, _MOST_UNCLEAR, _CLEAR_LOGIT = 2000, 100, -1.0
+_COLUMN = np.ones((3, 1), np.uint8)
+_REPEAT = 0.35  # IoU
 # The coarse network cannot see far targets, so its verdict must not veto them. It was taught no
 # logit below this, a chance of 0.01.
 _LEAST_SCENE = -4.6
@@ -169,11 +172,13 @@ def _proposals(target: str, cells: Array) -> Detections:
     logits = cells[0]
     if logits.max() < _LEAST_LOGIT:  # as for most targets in most frames
         return Detections.empty()
-    rows, columns = peaks(logits, _LEAST_LOGIT, _MOST_PEAKS)
-    clear = np.count_nonzero(logits[rows, columns] >= _CLEAR_LOGIT)
-    count = max(clear, _MOST_UNCLEAR, logits.size // 30)
-    rows, columns = rows[:count], columns[:count]
+    # People in a group are often under two cells apart, and share one peak. So each column's own
+    # peaks count too, if the box that they give is not that of a better cell.
+    rows, columns = peaks(logits, _LEAST_LOGIT, _MOST_PEAKS, _COLUMN)
     values = cells[:, rows, columns].T
-    centres = np.column_stack([columns, rows]) + 0.5 + values[:, 1:3]
-    boxes = geometry.from_centres(centres, np.exp(values[:, 3:]))
-    return Detections.of_label(target, boxes, sigmoid(values[:, 0]))
+    centres, sizes = np.column_stack([columns, rows]) + 0.5 + values[:, 1:3], np.exp(values[:, 3:])
+    boxes, scores = geometry.from_centres(centres, sizes), sigmoid(values[:, 0])
+    kept = np.ravel(cv2.dnn.NMSBoxes(np.hstack([boxes[:, :2], sizes]), scores, 0, _REPEAT))
+    clear = np.count_nonzero(values[kept, 0] >= _CLEAR_LOGIT)
+    kept = kept[: max(clear, _MOST_UNCLEAR, logits.size // 30)]
+    return Detections.of_label(target, boxes[kept], scores[kept])

@@ -14,7 +14,7 @@ def degrade(image: Image, rng: np.random.Generator, most_blur: float) -> Image:
     """The same view through another camera. `most_blur` is a deviation, in pixels."""
     grey = cv2.cvtColor(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), cv2.COLOR_GRAY2BGR)
     # Grey stays grey: a tinted thermal picture would teach that any bright speck is a person.
-    is_grey = np.array_equal(image[::8, ::8], grey[::8, ::8]) or rng.random() < 0.28
+    is_grey = np.array_equal(image[::8, ::8], grey[::8, ::8]) or rng.random() < 0.18
     colour = 0.0 if is_grey else rng.uniform(0.5, 1.4)
     if rng.random() < 0.06:
         image = cv2.cvtColor(image, cv2.COLOR_BGR2RGB)
