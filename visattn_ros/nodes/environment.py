@@ -9,8 +9,8 @@ from pathlib import Path
 
 PROFILE = Path(__file__).with_name("fastdds.xml")
 LOCALHOST_PROFILE = PROFILE.with_name("fastdds_localhost.xml")
-# Keep freed frames in the heap: most of the cost of receiving one is otherwise page faults.
-_ALLOCATOR = {"MALLOC_TRIM_THRESHOLD_": "268435456", "MALLOC_MMAP_THRESHOLD_": "33554432"}
+# Keep two freed 4K frames in the heap: most of the cost of receiving one is otherwise page faults.
+_ALLOCATOR = {"MALLOC_TRIM_THRESHOLD_": "67108864", "MALLOC_MMAP_THRESHOLD_": "33554432"}
 _OWN_TRANSPORT = (
     "FASTRTPS_DEFAULT_PROFILES_FILE",
     "FASTDDS_DEFAULT_PROFILES_FILE",

@@ -14,6 +14,7 @@ from visattn_ros.nodes.support.health import Health
 from visattn_ros.nodes.support.pub_sub import Input, Output
 
 _SILENCE_SECONDS = 3.0
+_QUEUE = 2  # frames; DDS keeps room for each, which is 25 MB at 4K
 _SEVERAL = 3  # frames, before they are said to get lost
 _TRANSPORT_CURE = (
     "The camera is best effort, and large best-effort frames get lost in transport. On the "
@@ -43,7 +44,7 @@ class Stream:
             self._infos_since_frame = 0
             on_frame(self, data, msgtype)
 
-        self.image = self.add_input("image", IMAGE_TYPES, take, 3)
+        self.image = self.add_input("image", IMAGE_TYPES, take, _QUEUE)
 
     def add_input(
         self,
