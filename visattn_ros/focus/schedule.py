@@ -42,7 +42,7 @@ _MOST_TILES = 200
 _LOOKS_AT_A_STILL = 8
 # The summed scores of its targets, from which a mosaic is worth a call beside a frame's first look.
 # In a stream it delays the next whole frame, so it needs most where that has room for tiles too.
-_WORTH_AT_A_STILL, _WORTH_IN_STREAM, _WORTH_WITH_ROOM = 0.02, 0.5, 2.5
+_WORTH_AT_A_STILL, _WORTH_IN_STREAM, _WORTH_WITH_ROOM = 0.06, 0.5, 2.5
 
 
 class Need(NamedTuple):
