@@ -37,5 +37,5 @@ def _counts(bins: Array) -> Array:
 
 
 def _counts_near(image: Image) -> Array:
-    darker, brighter = (cv2.add(image, (drift,) * 3) for drift in (-_DRIFT, _DRIFT))
+    darker, brighter = (cv2.addWeighted(image, 1, image, 0, drift) for drift in (-_DRIFT, _DRIFT))
     return np.maximum(_counts(_bins(darker)), _counts(_bins(brighter)))
