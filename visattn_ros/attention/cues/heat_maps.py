@@ -12,13 +12,14 @@ from visattn_ros.common.gaussian import bumps
 # Between these logs of an object's area in cells, its heat falls by this power of the area. Any
 # further, and a large object that the network is unsure of would sink into the background.
 _SMALL, _LARGE, _THINNING = 1.5, 3.0, 0.3
+_CLEAR = 0.3  # heat from which a peak keeps its height; weaker ones come and go with noise
 
 
 def of_centres(cells: Array) -> Map:
     """One target's heat. A larger object's is spread wider, so its flanks count for less."""
     heat, log_area = sigmoid(cells[0]), cells[3] + cells[4]
     thinned = heat * np.exp(-_THINNING * (log_area.clip(_SMALL, _LARGE) - _SMALL))
-    return np.where(heat >= cv2.dilate(heat, None), heat, thinned)
+    return np.where(heat >= np.maximum(cv2.dilate(heat, None), _CLEAR), heat, thinned)
 
 
 def sharpened(heat: Map) -> Map:
