@@ -19,3 +19,7 @@ def test_people_side_by_side_are_both_proposed_though_they_share_a_peak():
 
 def test_a_flank_that_points_at_its_peaks_object_is_no_proposal():
     assert geometry.centres(_proposals("person", two_cells(-0.9)).boxes).tolist() == [[3.5, 4.5]]
+
+
+def test_a_network_that_has_diverged_proposes_nothing():
+    assert not len(_proposals("person", np.full((5, 8, 8), np.nan, np.float32)).scores)

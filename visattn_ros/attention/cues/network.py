@@ -178,7 +178,8 @@ def _proposals(target: str, cells: Array) -> Detections:
     values = cells[:, rows, columns].T
     centres, sizes = np.column_stack([columns, rows]) + 0.5 + values[:, 1:3], np.exp(values[:, 3:])
     boxes, scores = geometry.from_centres(centres, sizes), sigmoid(values[:, 0])
-    kept = np.ravel(cv2.dnn.NMSBoxes(np.hstack([boxes[:, :2], sizes]), scores, 0, _REPEAT))
+    distinct = cv2.dnn.NMSBoxes(np.hstack([boxes[:, :2], sizes]), scores, 0, _REPEAT)
+    kept = np.array(distinct, int).ravel()
     clear = np.count_nonzero(values[kept, 0] >= _CLEAR_LOGIT)
     kept = kept[: max(clear, _MOST_UNCLEAR, logits.size // 30)]
     return Detections.of_label(target, boxes[kept], scores[kept])
