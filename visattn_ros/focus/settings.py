@@ -93,5 +93,5 @@ class FocusSettings(MosaicSettings):
 
     @property
     def padding(self) -> int:
-        """None where the tiles' pixels are the whole cost: it doubles them, and finds no more."""
+        """0 where the tiles' pixels are the whole cost: padding doubles them, for no more finds."""
         return 0 if self.only_targets and not self.canvas else super().padding

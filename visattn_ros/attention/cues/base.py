@@ -49,11 +49,16 @@ class Cue(Protocol):
     def __call__(self, frame: Frame, targets: Sequence[str]) -> dict[str, Evidence]: ...
 
 
+def is_peak(values: Map, least: float, around: Array | None = None) -> Array:
+    """A mask of the maxima of 3x3 cells, or of the shape `around`, that reach `least`."""
+    return np.asarray(values >= np.maximum(cv2.dilate(values, around), least))
+
+
 def peaks(
     values: Map, least: float, limit: int, around: Array | None = None
 ) -> tuple[Array, Array]:
-    """Rows and columns of the highest maxima of 3x3 cells, or of the shape `around`, best first."""
-    rows, columns = np.nonzero(values >= np.maximum(cv2.dilate(values, around), least))
+    """Rows and columns of the highest peaks, best first."""
+    rows, columns = np.nonzero(is_peak(values, least, around))
     order = np.argsort(-values[rows, columns], kind="stable")[:limit]
     return rows[order], columns[order]
 

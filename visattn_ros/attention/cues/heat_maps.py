@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from visattn_ros.attention.calibration import sigmoid
+from visattn_ros.attention.cues.base import is_peak
 from visattn_ros.common import boxes as geometry
 from visattn_ros.common.arrays import Array, Map
 from visattn_ros.common.detections import Detections
@@ -19,7 +20,7 @@ def of_centres(cells: Array) -> Map:
     """One target's heat. A larger object's is spread wider, so its flanks count for less."""
     heat, log_area = sigmoid(cells[0]), cells[3] + cells[4]
     thinned = heat * np.exp(-_THINNING * (log_area.clip(_SMALL, _LARGE) - _SMALL))
-    return np.where(heat >= np.maximum(cv2.dilate(heat, None), _CLEAR), heat, thinned)
+    return np.where(is_peak(heat, _CLEAR), heat, thinned)
 
 
 def sharpened(heat: Map) -> Map:
