@@ -21,6 +21,7 @@ _LEAST_POINTS = 6  # that must be followed, for a motion with a scale
 _SPREAD = 0.18, 0.35
 _CROWD = 16  # with more boxes than this, each gets fewer points
 _AGREEMENT = 0.02  # of a box's size: a point that strays further from the median disagrees
+_MOST_STRAY = 2  # times that; a point that strays further says nothing of the scale
 # A point of a moving box stays with the background if it moves by less than this share of the
 # box's own motion, which counts from this many pixels of `grey`.
 _STAYING, _SLOW = 0.25, 0.5
@@ -114,13 +115,17 @@ def box_flow(
     found &= ~occluded & (_lengths(flow - with_camera[:, None]) >= least_motion[:, None])
 
     shifts = _median(flow.transpose(2, 0, 1), found).T
+    tolerance = _AGREEMENT * np.sqrt(geometry.areas(boxes)) + before.pixel / 2
+    strays = _lengths(flow - shifts[:, None]) / tolerance[:, None]
+    agrees = found & (strays < 1)
+    # Points that stay behind on a post would stretch the box.
+    on_object = found & (strays < _MOST_STRAY)
     spans = [_lengths(each[:, first] - each[:, second]) for each in (points, moved)]
-    scales = _median(spans[1] / np.maximum(spans[0], 1e-3), found[:, first] & found[:, second])
-    scales = np.where((found.sum(axis=1) >= _LEAST_POINTS) & (scales > 0), scales, 1)
+    ratios = spans[1] / np.maximum(spans[0], 1e-3)
+    scales = _median(ratios, on_object[:, first] & on_object[:, second])
+    scales = np.where((on_object.sum(axis=1) >= _LEAST_POINTS) & (scales > 0), scales, 1)
     damping = np.minimum(sizes.max(axis=1) / before.pixel / _SCALE_SIZE, 1) ** 2
     scales = scales.clip(1 / _MOST_SCALING, _MOST_SCALING) ** damping
-    tolerance = _AGREEMENT * np.sqrt(geometry.areas(boxes)) + before.pixel / 2
-    agrees = found & (_lengths(flow - shifts[:, None]) < tolerance[:, None])
 
     followed, agreement = found.mean(axis=1), agrees.mean(axis=1)
     for index in np.flatnonzero(is_plain):

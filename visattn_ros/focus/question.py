@@ -12,7 +12,7 @@ from visattn_ros.attention.ignoring import Ignoring
 from visattn_ros.common import boxes as geometry
 from visattn_ros.common.arrays import Array
 from visattn_ros.common.detections import Detections
-from visattn_ros.focus import tiling, tracking
+from visattn_ros.focus import steering, tiling, tracking
 from visattn_ros.focus.candidates import SAME
 from visattn_ros.focus.flow import CameraMotion
 from visattn_ros.focus.mosaic import PART, Layout, Sightings
@@ -78,7 +78,7 @@ class Question:
             tracks.ids[index] = self._ids[seen.rows[index]]
         tracks.needs_tile &= tiling.is_small(tracks.boxes, size, settings)
         if (proposals := self._steps[0].proposals) is not None:
-            tracking.anchor(tracks, proposals, self.view.time)
+            steering.anchor(tracks, proposals, self.view.time)
         return tracks
 
     def followed_on(self, tracks: Tracks) -> Tracks:
@@ -87,7 +87,7 @@ class Question:
         for before, step in pairwise(self._steps):
             tracks = tracking.carry(tracks, before.view, step.view, step.camera)
             if step.proposals is not None:
-                tracking.steer(tracks, step.proposals, step.view)
+                steering.steer(tracks, step.proposals, step.view)
         return tracks
 
 

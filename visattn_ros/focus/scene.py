@@ -8,7 +8,7 @@ from visattn_ros.attention.ignoring import Ignoring
 from visattn_ros.attention.search_memory import SearchMemory
 from visattn_ros.common.detections import Detections
 from visattn_ros.common.images import size_of
-from visattn_ros.focus import tiling, tracking
+from visattn_ros.focus import steering, tiling, tracking
 from visattn_ros.focus.candidates import Candidates
 from visattn_ros.focus.change import MotionCue
 from visattn_ros.focus.flow import CAMERA_GRID, CameraMotion, camera_motion
@@ -63,7 +63,7 @@ class Scene:
     def attend(self, proposals: Detections, settings: FocusSettings) -> None:
         """Take in attention's proposals for the newest frame."""
         self.attended_at = self.view.time
-        tracking.steer(self.tracks, proposals, self.view)
+        steering.steer(self.tracks, proposals, self.view)
         small = tiling.is_small(self.candidates.boxes, self.view.size, settings)
         self.candidates = self.candidates.renewed(proposals, self.view.time, lasting=small)
 

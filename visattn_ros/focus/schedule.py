@@ -99,6 +99,9 @@ def all_looks(
         wanted = wanted.where(tiling.is_small(wanted.boxes, size, settings) & ~shown)
     most = math.ceil(_LOOKS_AT_A_STILL * settings.effort) - len(layouts)
     stream_worth = _WORTH_WITH_ROOM if tiling.spare_room(size, settings) else _WORTH_IN_STREAM
+    if whole:
+        large = ~tiling.is_small(scene.candidates.boxes, size, settings)
+        stream_worth *= 1 + _LEFT_WAITING * scene.candidates.scores[large].sum()
     least_worth = (_WORTH_AT_A_STILL if is_still else stream_worth) / settings.effort
     for mosaic in tiling.mosaics(wanted.boxes, size, settings, most, in_stream=not is_still):
         worth = wanted.scores[tiling.shown_in(wanted.boxes, mosaic.tiles)].sum()

@@ -1,4 +1,4 @@
-"""What changes the tracks: flow carries them, attention steers them, the detector confirms them.
+"""What changes the tracks: flow carries them, and the detector confirms them.
 
 The constants were tuned on the benchmark videos, for AP50 and AP75 at an eighth of the calls.
 """
@@ -7,7 +7,6 @@ import numpy as np
 
 from visattn_ros.common import boxes as geometry
 from visattn_ros.common.arrays import Array
-from visattn_ros.common.detections import Detections
 from visattn_ros.common.matching import UNMATCHED, greedy_match
 from visattn_ros.focus.candidates import SAME
 from visattn_ros.focus.flow import CameraMotion, box_flow
@@ -19,22 +18,14 @@ _VELOCITY_GAIN = 0.3
 _LEAST_INSIDE = 0.4  # of a box; with less in the frame, the object has left
 _EDGE = 0.008  # of the frame's width: a side this near the border is cut off by it
 _ENTERING_SECONDS = 0.3  # for which such a side stays at the border while the rest moves in
-_LEAST_PROPOSAL, _SUPPORTING_PROPOSAL = 0.05, 0.25  # scores
-_PULL, _PULL_SIZE = 0.17, 0.1  # share of the way to a proposal that a box goes
-_LOOSE_PULL = 2.5  # factor on that, for a box that is cut off, was missed, or is found again
-_DRIFTING = 0.4  # doubt from which a box gets the whole pull; a fresh one beats any proposal
-_POSE_SECONDS = 0.5  # for which a moving box's shape holds, until a stride or an occlusion ends
-_CLOSE = 0.5  # IoU from which two boxes of an object differ mostly by noise
-_OFFSET_KEPT = 0.5  # share of a close proposal's offset from its detection that is taken to last
-_DOUBT_SUPPORTED = 0.8  # factor each time that attention finds it again
-_DOUBT_UNSUPPORTED = 0.2  # each time that attention does not find it again
+CLOSE = 0.5  # IoU from which two boxes of an object differ mostly by noise
 _SMOOTHING = 0.3  # share of a close carried box in the confirmed one
-_MISSED_SCORE = 0.7  # factor for each miss
-_MEMORY_SECONDS = 2.5  # for which a missed object keeps its id
+_MEMORY_SECONDS = 2.2  # after its first miss, for which an object keeps its id
 _MOST_DOUBT = 3.0
-_SCORE_DECAY = 0.7  # for each unit of doubt
 _GRACE_SECONDS, _GRACE_DOUBT = 0.5, 0.5  # most time since one miss, and doubt, to be still reported
-_TILE_SCORE = 0.75  # factor for what only tiles have shown, which is more often wrong
+# Factors on a score's odds: for a unit of doubt, for a miss, and for what only tiles have shown.
+_DOUBTED_ODDS, _MISSED_ODDS, _TILE_ODDS = 0.14, 0.5, 0.5
+_SUREST = 0.95  # a higher score falls as this one does, or a score of 1 would never fall
 _MOVING = 0.1  # of its own size a second
 
 
@@ -71,39 +62,9 @@ def carry(tracks: Tracks, before: View, after: View, camera: CameraMotion) -> Tr
 
     inside = geometry.areas(geometry.clip(tracks.boxes, size))
     kept = inside > _LEAST_INSIDE * geometry.areas(tracks.boxes)
-    kept &= (tracks.misses == 0) | (after.time - tracks.confirmed_at < _MEMORY_SECONDS)
+    kept &= (tracks.misses == 0) | (after.time - tracks.missed_at < _MEMORY_SECONDS)
     kept &= (tracks.doubt < _MOST_DOUBT) | ~tracks.needs_tile
     return tracks if kept.all() else tracks.where(kept)
-
-
-def steer(tracks: Tracks, proposals: Detections, view: View) -> None:
-    """Pull each box towards attention's proposal for it, which stops drift."""
-    proposals = proposals.where(proposals.scores >= _LEAST_PROPOSAL)
-    staleness = are_moving(tracks) * (view.time - tracks.confirmed_at) / _POSE_SECONDS
-    offsets = tracks.offsets * np.exp(-staleness)[:, None]
-    sizes = np.tile(geometry.sizes(tracks.boxes), 2)
-    expected = geometry.clip(tracks.boxes + offsets * sizes, view.size)
-    rows, columns = _pairs(
-        geometry.iou(expected, proposals.boxes) * tracks.could_be(proposals.labels)
-    )
-
-    error = proposals.boxes[columns] - expected[rows]
-    supporting = proposals.scores[columns] >= _SUPPORTING_PROPOSAL
-    found_again = supporting & ~tracks.supported[rows] & (tracks.doubt[rows] > _DOUBT_UNSUPPORTED)
-    loose = found_again | (tracks.misses[rows] > 0) | tracks.at_edge[rows, ::2].any(axis=1)
-    may_drift = np.minimum(tracks.doubt / _DRIFTING + staleness + tracks.misses, 1)[rows]
-    pull = (np.where(loose, _LOOSE_PULL, 1) * may_drift)[:, None]
-    shift = geometry.centres(error)
-    growth = np.maximum(geometry.sizes(error), -geometry.sizes(tracks.boxes[rows])) / 2
-    tracks.boxes[rows] += pull * (
-        _PULL * np.tile(shift, 2) + _PULL_SIZE * np.hstack([-growth, growth])
-    )
-
-    supported = np.zeros(len(tracks), bool)
-    supported[rows] = supporting
-    tracks.doubt += _DOUBT_UNSUPPORTED * (tracks.supported & ~supported)
-    tracks.doubt[supported] *= _DOUBT_SUPPORTED
-    tracks.supported = supported
 
 
 def confirm(tracks: Tracks, fresh: Tracks, expected: Array, view: View, smooth: bool) -> Tracks:
@@ -115,13 +76,14 @@ def confirm(tracks: Tracks, fresh: Tracks, expected: Array, view: View, smooth: 
     size = view.size
     carried = geometry.clip(tracks.boxes, size)
     overlap = geometry.iou(fresh.boxes, carried) * (fresh.labels[:, None] == tracks.labels)
-    rows, columns = _pairs(overlap)
+    rows, columns = pairs(overlap)
     fresh.at_edge = np.abs(fresh.boxes - (0, 0, *size)) < _EDGE * size[0]
     fresh.ids[rows] = tracks.ids[columns]
     fresh.velocities[rows], fresh.steps[rows] = tracks.velocities[columns], tracks.steps[columns]
+    fresh.supported_at[rows] = tracks.supported_at[columns]
     fresh.needs_tile[rows] |= tracks.needs_tile[columns]
     if smooth:
-        near = (overlap[rows, columns] > _CLOSE)[:, None]
+        near = (overlap[rows, columns] > CLOSE)[:, None]
         fresh.boxes[rows] += _SMOOTHING * near * (carried[columns] - fresh.boxes[rows])
 
     others = np.setdiff1d(np.arange(len(tracks)), columns)
@@ -129,20 +91,6 @@ def confirm(tracks: Tracks, fresh: Tracks, expected: Array, view: View, smooth: 
     unconfirmed.missed_at[unconfirmed.misses == 0] = view.time
     unconfirmed.misses += expected[others]
     return fresh.joined(unconfirmed)
-
-
-def anchor(tracks: Tracks, proposals: Detections, time: float) -> None:
-    """Note how the boxes that were just confirmed lie to attention's proposals of that frame."""
-    proposals = proposals.where(proposals.scores >= _LEAST_PROPOSAL)
-    overlap = geometry.iou(tracks.boxes, proposals.boxes) * tracks.could_be(proposals.labels)
-    rows, columns = _pairs(overlap)
-    tracks.supported[:] = False
-    tracks.supported[rows] = proposals.scores[columns] >= _SUPPORTING_PROPOSAL
-    fresh = tracks.confirmed_at[rows] == time
-    rows, columns = rows[fresh], columns[fresh]
-    sizes = np.tile(geometry.sizes(tracks.boxes[rows]), 2)
-    kept = np.where(overlap[rows, columns] > _CLOSE, _OFFSET_KEPT, 1)[:, None]
-    tracks.offsets[rows] = kept * (proposals.boxes[columns] - tracks.boxes[rows]) / sizes
 
 
 def are_moving(tracks: Tracks) -> Array:
@@ -160,9 +108,10 @@ def report(tracks: Tracks, view: View, verbatim: bool) -> TrackedDetections:
 
     `verbatim` keeps to the detector's last answer, without what helps between sparse looks.
     """
-    scores = tracks.scores * np.exp(-_SCORE_DECAY * tracks.doubt) * _MISSED_SCORE**tracks.misses
+    factors = _DOUBTED_ODDS**tracks.doubt * _MISSED_ODDS**tracks.misses
     if not verbatim:
-        scores *= np.where(tracks.needs_tile, _TILE_SCORE, 1)
+        factors *= np.where(tracks.needs_tile, _TILE_ODDS, 1)
+    scores = tracks.scores * factors / (1 - tracks.scores.clip(0, _SUREST) * (1 - factors))
     shown = np.flatnonzero(tracks.misses == 0 if verbatim else is_reported(tracks, view.time))
     shown = shown[np.argsort(-scores[shown], kind="stable")]
     return TrackedDetections(
@@ -175,8 +124,9 @@ def report(tracks: Tracks, view: View, verbatim: bool) -> TrackedDetections:
     )
 
 
-def _pairs(overlap: Array) -> tuple[Array, Array]:
-    columns = greedy_match(overlap, SAME)
+def pairs(likeness: Array, least: float = SAME) -> tuple[Array, Array]:
+    """Rows and their columns, one to one."""
+    columns = greedy_match(likeness, least)
     rows = np.flatnonzero(columns != UNMATCHED)
     return rows, columns[rows]
 

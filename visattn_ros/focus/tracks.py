@@ -53,6 +53,7 @@ class Tracks:
     misses: Array  # looks in a row that should have shown it, and did not
     missed_at: Array  # the time of the first of those
     supported: Array  # whether attention proposed it when it last ran
+    supported_at: Array  # when it last did; -inf for never
     offsets: Array  # (N, 4) from the box to attention's proposal, as shares of its size
     at_edge: Array  # (N, 4) sides that the frame cut off when it was confirmed
     needs_tile: Array  # whether it takes an enlarged view to confirm it
@@ -74,6 +75,7 @@ class Tracks:
             doubt=np.zeros(count),
             misses=np.zeros(count, np.int64),
             supported=np.zeros(count, bool),
+            supported_at=np.full(count, -np.inf),
             offsets=np.zeros((count, 4)),
             at_edge=np.zeros((count, 4), bool),
             needs_tile=np.zeros(count, bool),

@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+from world import box_at, frame
+
+from visattn_ros.common import boxes as geometry
+from visattn_ros.common.detections import Detections
+from visattn_ros.common.upright import Upright
+from visattn_ros.focus import steering, tracking
+from visattn_ros.focus.tracks import Tracks
+from visattn_ros.focus.view import View
+
+
+def found(*boxes, label="person", score=0.9):
+    return Detections.of_label(label, geometry.as_boxes(boxes), np.full(len(boxes), score))
+
+
+def view(time):
+    return View.of(Upright(frame()), time)
+
+
+def stuck(proposed=True):
+    """A person's box, which flow has left on a post for half a second."""
+    tracks = Tracks.starting(found(box_at(100)), 0.0)
+    steering.anchor(tracks, found(box_at(100)) if proposed else Detections.empty(), 0.0)
+    steering.steer(tracks, Detections.empty(), view(0.3))
+    tracks.doubt += 0.3
+    return tracks
+
+
+def test_a_lost_box_moves_onto_a_like_proposal_beside_it():
+    tracks = stuck()
+    steering.steer(tracks, found(box_at(145)), view(0.5))
+    assert tracks.boxes.tolist() == [list(box_at(145))] and tracks.supported.all()
+
+
+@pytest.mark.parametrize(
+    ("proposed", "proposal"),
+    [
+        (True, found(box_at(240))),
+        (True, found(box_at(145, 115, 20, 30))),
+        (True, found(box_at(145), label="car")),
+        (True, found(box_at(145), score=0.1)),
+        (False, found(box_at(145))),
+    ],
+    ids=["far", "smaller", "another class", "unlikely", "attention never saw it"],
+)
+def test_it_stays_if_the_proposal_may_be_another_object(proposed, proposal):
+    tracks = stuck(proposed)
+    steering.steer(tracks, proposal, view(0.5))
+    assert tracks.boxes.tolist() == [list(box_at(100))]
+
+
+def test_doubt_lowers_even_a_score_of_one():
+    tracks = Tracks.starting(found(box_at(20), box_at(200), score=1.0), 0.0)
+    tracks.doubt[0] = 1
+    fresh, doubted = tracking.report(tracks, view(0), verbatim=False).scores
+    assert fresh == 1 and doubted < 0.8

@@ -1,0 +1,101 @@
+"""Between looks, attention's proposals keep the tracks on their objects.
+
+The constants were tuned on the benchmark videos, with immediate and with late answers.
+"""
+
+import numpy as np
+
+from visattn_ros.common import boxes as geometry
+from visattn_ros.common.arrays import Array
+from visattn_ros.common.detections import Detections
+from visattn_ros.focus.candidates import SAME
+from visattn_ros.focus.tracking import CLOSE, are_moving, pairs
+from visattn_ros.focus.tracks import Tracks
+from visattn_ros.focus.view import View
+
+_LEAST_PROPOSAL, _SUPPORTING_PROPOSAL = 0.05, 0.25  # scores
+_PULL, _PULL_SIZE = 0.17, 0.1  # share of the way to a proposal that a box goes
+_LOOSE_PULL = 2.5  # factor on that, for a box that is cut off, was missed, or is found again
+_DRIFTING = 0.4  # doubt from which a box gets the whole pull; a fresh one beats any proposal
+_POSE_SECONDS = 0.5  # for which a moving box's shape holds, until a stride or an occlusion ends
+_OFFSET_KEPT = 0.5  # share of a close proposal's offset from its detection that is taken to last
+_DOUBT_SUPPORTED = 0.8  # factor each time that attention finds it again
+_DOUBT_UNSUPPORTED = 0.2  # each time that attention does not find it again
+# How far to the side a lost object is sought, in its own heights: at once, a second, and at most.
+_REACH, _REACH_A_SECOND, _MOST_REACH = 0.3, 1.3, 1.5
+_MOST_LOST_SECONDS = 3.0
+_HEIGHT_RATIO = 1.45  # most, between a lost object and the proposal that is taken for it
+
+
+def anchor(tracks: Tracks, proposals: Detections, time: float) -> None:
+    """Note how the boxes that were just confirmed lie to attention's proposals of that frame."""
+    proposals = proposals.where(proposals.scores >= _LEAST_PROPOSAL)
+    overlap = geometry.iou(tracks.boxes, proposals.boxes) * tracks.could_be(proposals.labels)
+    rows, columns = pairs(overlap)
+    tracks.supported[:] = False
+    tracks.supported[rows] = proposals.scores[columns] >= _SUPPORTING_PROPOSAL
+    tracks.supported_at[tracks.supported] = time
+    fresh = tracks.confirmed_at[rows] == time
+    rows, columns = rows[fresh], columns[fresh]
+    sizes = np.tile(geometry.sizes(tracks.boxes[rows]), 2)
+    kept = np.where(overlap[rows, columns] > CLOSE, _OFFSET_KEPT, 1)[:, None]
+    tracks.offsets[rows] = kept * (proposals.boxes[columns] - tracks.boxes[rows]) / sizes
+
+
+def steer(tracks: Tracks, proposals: Detections, view: View) -> None:
+    """Pull each box towards attention's proposal for it, which stops drift."""
+    proposals = proposals.where(proposals.scores >= _LEAST_PROPOSAL)
+    staleness = are_moving(tracks) * (view.time - tracks.confirmed_at) / _POSE_SECONDS
+    offsets = tracks.offsets * np.exp(-staleness)[:, None]
+    sizes = np.tile(geometry.sizes(tracks.boxes), 2)
+    expected = geometry.clip(tracks.boxes + offsets * sizes, view.size)
+    rows, columns = pairs(
+        geometry.iou(expected, proposals.boxes) * tracks.could_be(proposals.labels)
+    )
+
+    error = proposals.boxes[columns] - expected[rows]
+    supporting = proposals.scores[columns] >= _SUPPORTING_PROPOSAL
+    found_again = supporting & ~tracks.supported[rows] & (tracks.doubt[rows] > _DOUBT_UNSUPPORTED)
+    loose = found_again | (tracks.misses[rows] > 0) | tracks.at_edge[rows, ::2].any(axis=1)
+    may_drift = np.minimum(tracks.doubt / _DRIFTING + staleness + tracks.misses, 1)[rows]
+    pull = (np.where(loose, _LOOSE_PULL, 1) * may_drift)[:, None]
+    shift = geometry.centres(error)
+    growth = np.maximum(geometry.sizes(error), -geometry.sizes(tracks.boxes[rows])) / 2
+    tracks.boxes[rows] += pull * (
+        _PULL * np.tile(shift, 2) + _PULL_SIZE * np.hstack([-growth, growth])
+    )
+
+    supported = np.zeros(len(tracks), bool)
+    supported[rows] = supporting
+    unclaimed = proposals.scores >= _SUPPORTING_PROPOSAL
+    unclaimed[columns] = False
+    if unclaimed.any():
+        supported[_recover(tracks, supported, proposals.where(unclaimed), view.time)] = True
+    tracks.doubt += _DOUBT_UNSUPPORTED * (tracks.supported & ~supported)
+    tracks.doubt[supported] *= _DOUBT_SUPPORTED
+    tracks.supported = supported
+    tracks.supported_at[supported] = view.time
+
+
+def _recover(tracks: Tracks, supported: Array, unclaimed: Detections, time: float) -> Array:
+    """Move lost boxes onto like proposals nearby, and give their rows.
+
+    Flow leaves a box on whatever its object went behind. Only objects that attention saw before
+    count as lost, or one that it cannot see would jump to each passer-by.
+    """
+    lost_for = time - tracks.supported_at
+    lost = ~supported & (tracks.doubt > _DOUBT_UNSUPPORTED) & (lost_for < _MOST_LOST_SECONDS)
+    lost_for = np.minimum(lost_for, time - tracks.confirmed_at)
+    overlap = geometry.iou(unclaimed.boxes, tracks.boxes[supported])
+    found = unclaimed.where(overlap.max(axis=1, initial=0) < SAME)
+    heights, own_heights = geometry.sizes(found.boxes)[:, 1], geometry.sizes(tracks.boxes)[:, 1:]
+    alike = (heights < _HEIGHT_RATIO * own_heights) & (own_heights < _HEIGHT_RATIO * heights)
+    alike &= tracks.could_be(found.labels) & lost[:, None]
+
+    shifts = geometry.centres(found.boxes) - geometry.centres(tracks.boxes)[:, None]
+    distances = np.hypot(shifts[..., 0], 2 * shifts[..., 1])  # objects keep to the ground
+    reach = np.minimum(_REACH + _REACH_A_SECOND * lost_for, _MOST_REACH)[:, None] * own_heights
+    rows, columns = pairs(np.where(alike, 1 - distances / np.maximum(reach, 1), 0), least=1e-6)
+    tracks.boxes[rows] += np.tile(shifts[rows, columns], 2)
+    tracks.velocities[rows], tracks.steps[rows] = 0, 0
+    return rows
