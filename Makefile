@@ -38,7 +38,7 @@ docs: venv
 
 # PyTorch and the rest of what training the network needs
 network: venv
-	$(PIP) torch==2.13.0 --editable '.[train,network]'
+	$(PIP) torch==2.13.0 --editable '.[train,network,distil]'
 
 # Message types for the tests of the mosaic and detector nodes; needs CMake, g++ and ROS=jazzy
 vision-msgs: $(VENV)/.vision-msgs

@@ -48,6 +48,7 @@ setup(
         "dask": ["distributed"],
         "train": ["onnx", "scikit-learn", "scipy"],
         "network": ["huggingface_hub", "safetensors", "torch>=2.5,<2.15"],
+        "distil": ["transformers>=5,<6"],
         "test": ["pytest"],
         "dev": [
             "catkin_pkg",

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from detr import LONGEST, Detr
+from detr import Detr
 from tqdm import tqdm
 
 from visattn_ros.common import boxes as geometry
@@ -22,9 +22,11 @@ from visattn_ros.common.images import as_bgr, resize, scaled_size, size_of
 from visattn_ros.common.targets import target_among
 from visattn_ros.io.labels.labelled import Labelled, model_labelled
 from visattn_ros.io.labels.truth import Label, Truth
+from visattn_ros.training.network.hardware import best_device
 
 TARGETS = "person", "car", "cycle", "animal"
 LOOKALIKES = "bus", "truck"  # which training then takes for neither a car nor background
+LONGEST = 960  # pixels along a side; far people and cars need that many
 DOUBTFUL, SURE = 0.4, 0.9  # between these scores, a box is neither a target nor background
 SAME, INSIDE = 0.3, 0.7  # IoU with a known box, and share inside one, from which a box is not new
 
@@ -86,7 +88,7 @@ def main() -> None:
     parser.add_argument("--sources", required=True, help="Those to complete, with commas")
     parser.add_argument("--out", type=Path, required=True, help="In a folder above the inputs")
     arguments = parser.parse_args()
-    detr, pictures = Detr(DOUBTFUL), {}
+    detr, pictures = Detr(DOUBTFUL, LONGEST, best_device().type), {}
     for path in arguments.inputs:
         for frame, truth in tqdm(Labelled(path), path.name, mininterval=2):
             if truth and frame.path:

@@ -10,7 +10,7 @@ import pytest
 from samples import cones, constant_model, frames, write_bag
 
 from visattn_ros import Attention
-from visattn_ros.attention.cues.network import COARSE_FILE
+from visattn_ros.attention.cues.network import COARSE_FILE, FINE_FILE
 from visattn_ros.attention.model import Model
 from visattn_ros.common import boxes as geometry
 from visattn_ros.io.labels.labelled import Labelled
@@ -34,9 +34,9 @@ def test_an_interrupted_network_resumes_and_learns_a_new_target(
     visattn, folder, tmp_path, monkeypatch
 ):
     pytest.importorskip("torch", reason="needs the network extra")
-    from visattn_ros.training.network import fit as network
+    from visattn_ros.training.network import fit, learning
 
-    losses, real_loss = [], network._loss
+    losses, real_loss = [], fit.loss_of
 
     def counted(*arguments):
         losses.append(None)
@@ -44,8 +44,8 @@ def test_an_interrupted_network_resumes_and_learns_a_new_target(
             raise KeyboardInterrupt
         return real_loss(*arguments)
 
-    monkeypatch.setattr(network, "_loss", counted)
-    monkeypatch.setattr(network, "CHECKPOINT_STEPS", 20)
+    monkeypatch.setattr(fit, "loss_of", counted)
+    monkeypatch.setattr(learning, "CHECKPOINT_STEPS", 20)
     command = "train", folder, "--targets", "cone", "--out", tmp_path / "model", "--steps", 100
     command += "--coarse-steps", 20
     status, printed = visattn(*command)
@@ -61,6 +61,26 @@ def test_an_interrupted_network_resumes_and_learns_a_new_target(
     assert with_cones.presence["cone"] > without.presence["cone"] and len(with_cones.boxes)
     assert "64" in (tmp_path / "model" / "MODEL_CARD.md").read_text()
     assert "--overwrite" in visattn(*command)[1]
+
+
+def test_networks_learn_beside_a_large_one_which_leaves_no_trace_in_the_model(
+    visattn, folder, tmp_path, monkeypatch
+):
+    transformers = pytest.importorskip("transformers", reason="needs the distil extra")
+    from visattn_ros.training.network import fit, teacher
+
+    small = transformers.Dinov2Config(hidden_size=16, num_attention_heads=1, patch_size=4)
+    transformers.Dinov2Model(small).save_pretrained(tmp_path / "backbone")
+    monkeypatch.setattr(teacher, "BACKBONE", tmp_path / "backbone")
+    monkeypatch.setattr(teacher, "_NECK", 16)
+    monkeypatch.setattr(fit, "_STEPS_A_TEACHERS_STEP", 1)
+    command = "train", folder, "--targets", "cone", "--out", tmp_path / "model", "--distil"
+    status, printed = visattn(*command, "--steps", 120, "--coarse-steps", 20, "--batch", 6)
+    assert status == 0, printed
+    model = Model.load(tmp_path / "model")
+    assert kept(model, "network") >= 0.8
+    assert all(len(model.files[f]) <= len(Model.load().files[f]) for f in (FINE_FILE, COARSE_FILE))
+    assert "dinov2" in (tmp_path / "model" / "MODEL_CARD.md").read_text()
 
 
 def test_the_papers_features_learn_from_a_bags_detections_without_pytorch(

@@ -1,15 +1,20 @@
+import multiprocessing
+from dataclasses import replace
+
+import cv2
 import numpy as np
 import pytest
 
 torch = pytest.importorskip("torch", reason="needs the network extra")
 
+from visattn_ros.common import boxes as geometry  # noqa: E402
 from visattn_ros.common.runtime import open_session  # noqa: E402
 from visattn_ros.io.labels.truth import Label, Truth  # noqa: E402
 from visattn_ros.training.examples import Example  # noqa: E402
 from visattn_ros.training.network import crops, onnx_files  # noqa: E402
 from visattn_ros.training.network.architecture import Network  # noqa: E402
 from visattn_ros.training.network.depthwise import depthwise  # noqa: E402
-from visattn_ros.training.network.views import COARSE, FINE  # noqa: E402
+from visattn_ros.training.network.views import COARSE, FINE, View, Views  # noqa: E402
 
 
 @pytest.mark.parametrize(("side", "stride"), [(3, 1), (3, 2), (5, 1), (5, 2)])
@@ -57,9 +62,33 @@ def test_a_crops_boxes_lie_on_the_object_and_unlabelled_targets_teach_nothing(sc
     errors = []
     for slot, row, column in zip(*np.nonzero(batch.heat[:, 0] == 1), strict=True):
         box = batch.boxes[slot, 0, row, column] + (np.array([column, row] * 2) + 0.5) * 8
-        ys, xs = np.nonzero(batch.images[slot, ..., 0] > 127)
-        errors.append(np.abs(box - (xs.min(), ys.min(), xs.max() + 1, ys.max() + 1)).max())
-        assert batch.present[slot, 0] == 1
-    assert len(errors) > 40 and np.median(errors) < 1
-    real = [view is not None for view in batch.views]
+        stats = cv2.connectedComponentsWithStats(np.uint8(batch.images[slot, ..., 0] > 127))[2]
+        errors.append((slot, np.abs(geometry.from_xywh(stats[1:, :4]) - box).max(axis=1).min()))
+    slots, errors = map(np.array, zip(*errors, strict=True))
+    in_collage = batch.examples[slots] < 0
+    assert len(errors) > 40 and np.median(errors[~in_collage]) < 1
+    assert (batch.present[slots[~in_collage], 0] == 1).all()
+    if scale is FINE:
+        assert in_collage.sum() > 10 and np.median(errors[in_collage]) < 1
+    real = batch.examples >= 0
     assert not batch.heat_weight[real, 1].any() and np.isnan(batch.present[real, 1]).all()
+
+
+def test_a_false_alarm_is_shown_again_by_a_process_that_was_forked_before_it():
+    truth = Truth((), frozenset(["cone"]), "rare")
+    examples = [Example(None, (320, 240), replace(truth, source=s)) for s in ("usual", "rare")]
+    views, rng = Views(examples, ["cone"], FINE, {"rare": 1e-9}), np.random.default_rng(0)
+    forking = multiprocessing.get_context("fork")
+    noted, shown = forking.Event(), forking.Value("i", -1)
+
+    def draw():
+        noted.wait()
+        shown.value = sum(views.draw(rng).example for _ in range(400))
+
+    worker = forking.Process(target=draw, daemon=True)
+    worker.start()
+    for _ in range(200):
+        views.note_mistake(View(1, np.eye(2, 3)), np.array([50.0, 50.0]))
+    noted.set()
+    worker.join(60)
+    assert 30 < shown.value < 90

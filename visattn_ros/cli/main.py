@@ -22,6 +22,7 @@ _EXTRAS = {
     "dask": ("distributed",),
     "train": ("onnx", "sklearn"),
     "network": ("torch", "huggingface_hub", "safetensors"),
+    "distil": ("transformers",),
 }
 
 

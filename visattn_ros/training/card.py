@@ -69,6 +69,8 @@ def card(model: Model) -> str:
             f"{network['coarse_steps']}, from the base {_as_text(network['base'])}, whose own data "
             "and terms carry over."
         )
+        if network["distilled"]:
+            parts.append("Both also learnt from facebook/dinov2-small, fine-tuned on this data.")
         if network["kept"]:
             parts.append(f"{_listed(network['kept'])} are kept from the base: see its card.")
     parts += [

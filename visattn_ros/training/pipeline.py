@@ -49,9 +49,16 @@ def _fit_features(kind: str, plan: Plan, model: Model, work: Path) -> None:
         return
     from visattn_ros.training.network.fit import Recipe, fit_network  # the only user of PyTorch
 
+    settings = plan.settings
     for file, steps in plan.steps.items():
         recipe = Recipe(
-            file == COARSE_FILE, steps, plan.base, plan.settings.add, plan.settings.weight_by_source
+            coarse=file == COARSE_FILE,
+            steps=steps,
+            batch=settings.batch,
+            base=plan.base,
+            keep=settings.add,
+            distil=settings.distil,
+            source_weights=settings.weight_by_source,
         )
         checkpoint = (work / file).with_suffix(".pt")
         model.files[file] = fit_network(plan.training, model, recipe, checkpoint)
@@ -74,7 +81,7 @@ def _fingerprint(plan: Plan) -> str:
     settings, base = plan.settings, plan.base
     recipe = settings.add, settings.source_weights, settings.context_sources
     digest = hashlib.sha256(repr((plan.learnt, plan.learnt_by("hog"), settings.areas)).encode())
-    digest.update(repr((plan.steps, recipe)).encode())
+    digest.update(repr((plan.steps, settings.batch, settings.distil, recipe)).encode())
     digest.update(base.files.get(FINE_FILE, b"") if base else b"")
     for example in plan.training:
         digest.update(example.image[::16, ::16].tobytes())
@@ -97,6 +104,8 @@ def _record(plan: Plan) -> dict[str, Any]:
             "base": Path(settings.base).name or "bundled",
             "steps": plan.steps[FINE_FILE],
             "coarse_steps": plan.steps.get(COARSE_FILE, 0),
+            "batch": settings.batch,
+            "distilled": settings.distil,
             "source_weights": settings.weight_by_source,
             "kept": plan.kept,
         }

@@ -31,8 +31,8 @@ class Layer(nn.Module):
         self.relu = relu
 
     def forward(self, x: Tensor) -> Tensor:
-        x = depthwise(self.conv, x) if self.training and self.conv.groups > 1 else self.conv(x)
-        x = self.norm(x)
+        is_slow = self.training and self.conv.groups > 1 and x.is_cpu
+        x = self.norm(depthwise(self.conv, x) if is_slow else self.conv(x))
         return x.relu_() if self.relu else x
 
     def adopt(self, weight: Tensor, bias: Tensor, sample: Tensor) -> None:
@@ -109,30 +109,41 @@ def _separable(inputs: int, outputs: int) -> nn.Sequential:
     )
 
 
-class Head(nn.Module):
-    """From the trunk's three stages to some targets' cells, and to their logits of presence."""
+class Outputs(nn.Module):
+    """The last layers: some targets' cells, and with `scene_inputs` their logits of presence."""
 
-    def __init__(self, targets: int, coarse: bool) -> None:
+    def __init__(self, inputs: int, scene_inputs: int, targets: int) -> None:
         super().__init__()
-        at_8, at_16, at_32, last = (64, 96, 960, 48) if coarse else (48, 64, 96, 32)
-        self.from_32 = Layer(at_32, at_16, relu=False)
-        self.at_16 = _separable(at_16, at_8)
-        self.at_8 = nn.Sequential(_separable(at_8, last), _separable(last, last))
-        self.out = nn.Conv2d(last, CHANNELS * targets, 1)
+        self.out = nn.Conv2d(inputs, CHANNELS * targets, 1)
         self.out.weight.data *= 0.1
         assert self.out.bias is not None
         self.out.bias.data.copy_(torch.tensor([-4.0, 0, 0, 1, 1.5]).repeat(targets))
-        self.scene = nn.Conv2d(at_32, 2 * targets, 1) if coarse else None
+        self.scene = nn.Conv2d(scene_inputs, 2 * targets, 1) if scene_inputs else None
+
+    def read(self, cells: Tensor, scene: Tensor) -> list[Tensor]:
+        kind = self.out.weight.dtype
+        with torch.autocast(cells.device.type, enabled=False):  # boxes need more digits than bf16's
+            outputs = [self.out(cells.to(kind))]
+            if self.scene is not None:
+                votes = self.scene(dropout(scene.to(kind), 0.2, self.training))
+                outputs.append(votes[:, 0::2].mean((2, 3)) + votes[:, 1::2].amax((2, 3)))
+        return outputs
+
+
+class Head(Outputs):
+    """From the trunk's three stages to some targets' outputs."""
+
+    def __init__(self, targets: int, coarse: bool) -> None:
+        at_8, at_16, at_32, last = (64, 96, 960, 48) if coarse else (48, 64, 96, 32)
+        super().__init__(last, at_32 if coarse else 0, targets)
+        self.from_32 = Layer(at_32, at_16, relu=False)
+        self.at_16 = _separable(at_16, at_8)
+        self.at_8 = nn.Sequential(_separable(at_8, last), _separable(last, last))
 
     def forward(self, x8: Tensor, x16: Tensor, x32: Tensor) -> list[Tensor]:
         x16 = self.at_16(x16 + interpolate(self.from_32(x32), scale_factor=2.0))
         x8 = self.at_8(x8 + interpolate(x16, scale_factor=2.0))
-        with torch.autocast("cpu", enabled=False):  # boxes need more digits than bf16 has
-            outputs = [self.out(x8.float())]
-            if self.scene is not None:
-                votes = self.scene(dropout(x32.float(), 0.2, self.training))
-                outputs.append(votes[:, 0::2].mean((2, 3)) + votes[:, 1::2].amax((2, 3)))
-        return outputs
+        return self.read(x8, x32)
 
 
 class Network(nn.Module):
@@ -149,10 +160,15 @@ class Network(nn.Module):
         self.heads = nn.ModuleList(Head(targets, coarse) for targets in heads)
 
     def forward(self, images: Tensor) -> list[Tensor]:
+        return self.read(self.stages(images))
+
+    def stages(self, images: Tensor) -> list[Tensor]:
         x8 = self.trunk[0](centred(images))
         x16 = self.trunk[1](x8)
-        x32 = self.trunk[2](x16)
-        by_head = [head(x8, x16, x32) for head in self.heads]
+        return [x8, x16, self.trunk[2](x16)]
+
+    def read(self, stages: list[Tensor]) -> list[Tensor]:
+        by_head = [head(*stages) for head in self.heads]
         if len(by_head) == 1:
             return by_head[0]
         return [torch.cat(parts, 1) for parts in zip(*by_head, strict=True)]

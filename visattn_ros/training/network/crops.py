@@ -1,6 +1,7 @@
 """Random crops for a network, with the heat maps and boxes that it should give for them."""
 
 from collections.abc import Collection, Mapping, Sequence
+from itertools import product
 from typing import NamedTuple
 
 import cv2
@@ -10,13 +11,15 @@ from visattn_ros.attention.frame import CELL
 from visattn_ros.common import boxes as geometry
 from visattn_ros.common.arrays import Array, Boxes, Image, Size
 from visattn_ros.common.gaussian import bumps
+from visattn_ros.common.images import size_of
 from visattn_ros.training.examples import Example
 from visattn_ros.training.network.architecture import GREY
 from visattn_ros.training.network.augment import degrade, lens_cap
-from visattn_ros.training.network.views import Scale, View, Views
+from visattn_ros.training.network.views import FINE, TO_HALVE, Scale, View, Views
 
 _FALSE_ALARM = 0.3
-_LENS_CAPS = 0.008  # share of the crops
+_LENS_CAPS, _COLLAGES = 0.008, 0.16  # shares of the crops
+_MADE_UP = -1
 _LEAST_VISIBLE = 0.27  # of an object: a pair of legs is a person
 
 
@@ -27,7 +30,8 @@ class Batch(NamedTuple):
     boxes: Array  # (N, targets, rows, columns, 4): xyxy, from the cell's centre
     box_weight: Array
     present: Array  # (N, targets): 1, 0, or NaN where the labels do not say
-    views: list[View | None]  # None for a made-up picture
+    examples: Array  # (N,) that each crop was cut from; `_MADE_UP` for a collage or a lens cap
+    affines: Array  # (N, 2, 3) of their views
 
 
 class Crops:
@@ -42,91 +46,115 @@ class Crops:
         source_weights: Mapping[str, float],
     ) -> None:
         self._examples, self._targets, self._areas, self._scale = examples, targets, areas, scale
-        self._grid = scale.size[0] // CELL, scale.size[1] // CELL
+        self.is_area = [target in areas for target in targets]
         objects = [target for target in targets if target not in areas]
         self._views = Views(examples, objects, scale, source_weights)
+        self._to_halve = Views(examples, objects, TO_HALVE, source_weights)
 
     def batch(self, count: int, rng: np.random.Generator) -> Batch:
-        shape = (count, len(self._targets), *self._grid[::-1])
+        width, height = self._scale.size
+        shape = (count, len(self._targets), height // CELL, width // CELL)
         batch = Batch(
-            np.empty((count, *self._scale.size[::-1], 3), np.uint8),
+            np.empty((count, height, width, 3), np.uint8),
             np.zeros(shape, np.float32),
             np.zeros(shape, np.float32),
             np.zeros((*shape, 4), np.float32),
             np.zeros(shape, np.float32),
             np.full(shape[:2], np.nan, np.float32),
-            [None if rng.random() < _LENS_CAPS else self._views.draw(rng) for _ in range(count)],
+            np.full(count, _MADE_UP),
+            np.zeros((count, 2, 3)),
         )
-        for slot, view in enumerate(batch.views):
-            if view is None:
-                batch.images[slot] = lens_cap(self._scale.size, rng)
-                batch.heat_weight[slot], batch.present[slot] = 1, 0
-                continue
-            batch.images[slot] = degrade(self._cut(view), rng, self._scale.most_blur)
-            for channel, target in enumerate(self._targets):
-                if target in self._examples[view.example].truth.labelled:
-                    self._draw(view, target, batch, (slot, channel))
+        for slot, kind in enumerate(rng.random(count)):
+            crop = Batch(*(part[slot] for part in batch))
+            if kind < _LENS_CAPS:
+                crop.images[:] = lens_cap(self._scale.size, rng)
+                crop.heat_weight[:], crop.present[:] = 1, 0
+            elif kind < _COLLAGES and self._scale is FINE:
+                self._paint_collage(crop, rng)
+            else:
+                view = self._views.draw(rng)
+                batch.examples[slot], batch.affines[slot] = view
+                self._paint(crop, view, rng)
         return batch
 
-    def note_false_alarms(self, batch: Batch, heat: Array) -> None:
-        """Remember where the network saw an object in plain background, to show it again."""
-        objects = [target not in self._areas for target in self._targets]
-        background = (batch.heat < 0.001) & (batch.heat_weight > 0)
-        wrong = (heat * background)[:, objects].max(axis=1, initial=0)
-        for view, cells in zip(batch.views, wrong, strict=True):
-            if view is not None and cells.max() > _FALSE_ALARM:
-                row, column = divmod(int(cells.argmax()), self._grid[0])
-                self._views.note_mistake(view, (np.array([column, row]) + 0.5) * CELL)
+    def note_false_alarms(self, batch: Batch, alarms: Array) -> None:
+        """Remember the worst of each crop's (rows, columns) scores in plain background."""
+        is_wrong = (alarms.max(axis=(1, 2)) > _FALSE_ALARM) & (batch.examples != _MADE_UP)
+        for slot in np.flatnonzero(is_wrong):
+            row, column = divmod(int(alarms[slot].argmax()), alarms.shape[2])
+            view = View(batch.examples[slot], batch.affines[slot])
+            self._views.note_mistake(view, (np.array([column, row]) + 0.5) * CELL)
 
-    def _cut(self, view: View) -> Image:
-        image, affine, zoom = self._examples[view.example].image, view.affine, view.zoom
+    def _paint_collage(self, crop: Batch, rng: np.random.Generator) -> None:
+        """Four views at half their size, in which near objects stand in for far ones."""
+        side = self._scale.size[0] // 2
+        for y, x in product((0, side), repeat=2):
+            cells = np.s_[:, y // CELL : (y + side) // CELL, x // CELL : (x + side) // CELL]
+            quarter = crop._replace(
+                images=crop.images[y : y + side, x : x + side],
+                heat=crop.heat[cells],
+                heat_weight=crop.heat_weight[cells],
+                boxes=crop.boxes[cells],
+                box_weight=crop.box_weight[cells],
+            )
+            view = self._to_halve.draw(rng)
+            self._paint(quarter, View(view.example, view.affine / 2), rng)
+        crop.present[:] = np.nan
+
+    def _paint(self, crop: Batch, view: View, rng: np.random.Generator) -> None:
+        example, affine, zoom = self._examples[view.example], view.affine, view.zoom
+        image = example.image
         while zoom < 0.55 and min(image.shape[:2]) > 1:  # halve it first, or it would alias
             even = image[: image.shape[0] // 2 * 2, : image.shape[1] // 2 * 2]
             image = cv2.resize(even, None, fx=0.5, fy=0.5)
             affine, zoom = affine * (2, 2, 1), zoom * 2
-        return _warp(image, affine, self._scale.size, GREY)
+        image = _warp(image, affine, size_of(crop.images), GREY)
+        crop.images[:] = degrade(image, rng, self._scale.most_blur)
+        for channel, target in enumerate(self._targets):
+            if target in example.truth.labelled:
+                self._draw(view, target, crop, channel)
 
-    def _draw(self, view: View, target: str, batch: Batch, at: tuple[int, int]) -> None:
+    def _draw(self, view: View, target: str, crop: Batch, at: int) -> None:
         example, scale = self._examples[view.example], self._scale
-        heat, heat_weight = batch.heat[at], batch.heat_weight[at]
+        heat, heat_weight = crop.heat[at], crop.heat_weight[at]
+        size, grid = size_of(crop.images), size_of(heat)
         heat_weight[:] = 1
         if example.truth.absent(target):
-            batch.present[at] = 0
+            crop.present[at] = 0
             return
         doubtful = _moved(example.truth.boxes(target, ignored=True), view.affine)
         if target in self._areas:
-            size = scale.size[0] // 2, scale.size[1] // 2
-            mask = _warp(example.truth.mask(target, example.size), view.affine / 2, size, 0)
-            heat[:] = cv2.resize(mask.astype(np.float32), self._grid, interpolation=cv2.INTER_AREA)
-            self._ignore(heat_weight, doubtful)
-            batch.present[at] = 1 if heat.mean() > 0.005 else np.nan if heat.any() else 0
+            half = size[0] // 2, size[1] // 2
+            mask = _warp(example.truth.mask(target, example.size), view.affine / 2, half, 0)
+            heat[:] = cv2.resize(mask.astype(np.float32), grid, interpolation=cv2.INTER_AREA)
+            _ignore(heat_weight, doubtful)
+            crop.present[at] = 1 if heat.mean() > 0.005 else np.nan if heat.any() else 0
             return
 
         whole = _moved(example.truth.boxes(target), view.affine)
-        seen = geometry.clip(whole, scale.size)
+        seen = geometry.clip(whole, size)
         extent = geometry.sizes(seen).max(axis=1)
         visible = geometry.areas(seen) / geometry.areas(whole)
         usable = (extent >= scale.smallest) & (extent <= scale.largest) & (visible > _LEAST_VISIBLE)
         too_large = geometry.sizes(whole).max(axis=1) > scale.too_large
-        self._ignore(heat_weight, np.vstack([doubtful, whole[~usable & ~too_large]]))
-        batch.present[at] = 1 if usable.any() else 0 if heat_weight.all() else np.nan
+        _ignore(heat_weight, np.vstack([doubtful, whole[~usable & ~too_large]]))
+        crop.present[at] = 1 if usable.any() else 0 if heat_weight.all() else np.nan
         for box in seen[usable]:
             (x, y), (width, height) = (box[:2] + box[2:]) / 2, box[2:] - box[:2]
-            bump = np.outer(
-                _bell(len(heat), y, 0.1 * height), _bell(self._grid[0], x, 0.14 * width)
-            )
+            bump = np.outer(_bell(len(heat), y, 0.1 * height), _bell(grid[0], x, 0.14 * width))
             mass = bump.sum()
             rows, columns = np.nonzero((bump > heat) & (bump > 0.1))
             cell_centres = (np.column_stack([columns, rows, columns, rows]) + 0.5) * CELL
-            batch.boxes[at][rows, columns] = box - cell_centres
-            batch.box_weight[at][rows, columns] = bump[rows, columns] / np.sqrt(2 * mass)
+            crop.boxes[at][rows, columns] = box - cell_centres
+            crop.box_weight[at][rows, columns] = bump[rows, columns] / np.sqrt(2 * mass)
             # Small objects have few cells, so each counts for more.
             heat_weight[rows, columns] = max(1.0, np.sqrt(10 / mass))
             np.maximum(heat, bump, out=heat)
 
-    def _ignore(self, heat_weight: Array, boxes: Boxes) -> None:
-        for x0, y0, x1, y1 in geometry.to_pixels(boxes / CELL, self._grid).tolist():
-            heat_weight[y0:y1, x0:x1] = 0
+
+def _ignore(heat_weight: Array, boxes: Boxes) -> None:
+    for x0, y0, x1, y1 in geometry.to_pixels(boxes / CELL, size_of(heat_weight)).tolist():
+        heat_weight[y0:y1, x0:x1] = 0
 
 
 def _bell(cells: int, centre: float, spread: float) -> Array:

@@ -1,40 +1,71 @@
-"""Train a feature network, with checkpoints to resume from."""
+"""Train a feature network: from labels, and perhaps from a teacher that is trained first."""
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import torch
-from torch import Tensor
-from torch.nn.functional import binary_cross_entropy_with_logits
-from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
-from tqdm import tqdm
+from torch import Tensor, nn
 
-from visattn_ros.attention.cues.network import CHANNELS, COARSE_FILE, FINE_FILE
-from visattn_ros.attention.frame import CELL
+from visattn_ros.attention.cues.network import COARSE_FILE, FINE_FILE
 from visattn_ros.attention.model import Model
 from visattn_ros.training.examples import Example
 from visattn_ros.training.network import onnx_files
-from visattn_ros.training.network.architecture import Layer, Network
+from visattn_ros.training.network.architecture import Network
 from visattn_ros.training.network.crops import Batch, Crops
-from visattn_ros.training.network.optimiser import Muon
+from visattn_ros.training.network.distillation import Distillation
+from visattn_ros.training.network.hardware import best_device, half_precision
+from visattn_ros.training.network.learning import Course, learn
+from visattn_ros.training.network.losses import Output, Wanted, loss_of
 from visattn_ros.training.network.pruning import start_from_imagenet
+from visattn_ros.training.network.teacher import Teacher
 from visattn_ros.training.network.views import COARSE, FINE
 
-BATCH = 16
-RATE = 2e-3
-CHECKPOINT_STEPS = 200
-_COARSE_TRUNK_RATE = 0.2  # of the rate: it comes whole from ImageNet, and should forget little
-_AVERAGED_EVERY = 4  # steps
+# Shares of the rate, for trunks that come whole from other data and should forget little.
+_COARSE_TRUNK_RATE, _TEACHERS_TRUNK_RATE = 0.2, 0.012
+_STEPS_A_TEACHERS_STEP = 16
+
+Module = TypeVar("Module", bound=nn.Module)
 
 
 class Recipe(NamedTuple):
     coarse: bool  # which of the two networks
     steps: int
+    batch: int
     base: Model | None  # None for ImageNet
     keep: bool  # whether the base stays as it is, and the further targets get a head of their own
+    distil: bool
     source_weights: dict[str, float]
+
+
+class _Objective:
+    """A network's loss on a batch. It notes the false alarms too, which the crops show again."""
+
+    def __init__(
+        self, network: Network | Teacher, crops: Crops, distillation: Distillation | None = None
+    ) -> None:
+        self._network, self._crops, self._distillation = network, crops, distillation
+        self._device = best_device()
+        self._is_area = torch.tensor(crops.is_area, device=self._device)
+
+    def __call__(self, batch: Batch) -> Tensor:
+        images = torch.from_numpy(batch.images).to(self._device)
+        labels = Wanted.by_labels(batch, self._device)
+        if self._distillation:
+            images = self._distillation.blended(images, labels)
+            taught = self._distillation.taught(images, labels)
+        with half_precision(self._device):
+            stages = self._network.stages(images)
+            output = Output.of(self._network.read(stages), len(self._is_area))
+            if self._distillation:
+                loss = self._distillation.loss(stages, output, labels, taught, self._is_area)
+            else:
+                loss = loss_of(output, labels, self._is_area)
+        in_background = output.heat.detach() * (labels.heat < 0.001) * (labels.heat_weight > 0)
+        alarms = (in_background * ~self._is_area[:, None, None]).amax(1)
+        self._crops.note_false_alarms(batch, alarms.cpu().numpy())
+        return loss
 
 
 def fit_network(
@@ -42,61 +73,44 @@ def fit_network(
 ) -> bytes:
     """The network for the model's targets, as ONNX."""
     torch.manual_seed(0)
+    torch.backends.cudnn.benchmark = True
     learnt = model.targets[len(recipe.base.targets) if recipe.base and recipe.keep else 0 :]
     scale = COARSE if recipe.coarse else FINE
     crops = Crops(examples, learnt, model.areas, scale, recipe.source_weights)
     sample = torch.from_numpy(crops.batch(96, np.random.default_rng(0)).images)
-    network = _start(model.targets, recipe, sample)
-    network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-    learning = network.heads[-1] if recipe.keep else network
-    network.eval().requires_grad_(False)
-    learning.train().requires_grad_(True)
+    network = _start(model.targets, recipe, sample).eval().requires_grad_(False)
+    rate_shares: list[tuple[nn.Module, float]] = [(network.heads[-1], 1.0)]
+    if not recipe.keep:
+        rate_shares.append((network.trunk, _COARSE_TRUNK_RATE if recipe.coarse else 1.0))
 
-    decay = 1 - _AVERAGED_EVERY / max(_AVERAGED_EVERY, min(500, recipe.steps / 20))
-    average = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(decay), use_buffers=True)
-    optimisers = _optimisers(network)
-    parts: list[torch.nn.Module | torch.optim.Optimizer] = [network, average, *optimisers]
-    done, steps = 0, recipe.steps
-    if checkpoint.exists():
-        done, states = torch.load(checkpoint, weights_only=True)
-        for part, state in zip(parts, states, strict=True):
-            part.load_state_dict(state)
-
-    is_area = torch.tensor([target in model.areas for target in learnt])[:, None, None]
-    name = "coarse network" if recipe.coarse else "fine network"
-    progress = tqdm(range(done, steps), name, steps, initial=done, mininterval=2, smoothing=0)
-    for step in progress:
-        batch = crops.batch(BATCH, np.random.default_rng([1, step]))
-        with torch.autocast("cpu", torch.bfloat16, enabled=_has_bfloat16()):
-            cells, *presence = network(torch.from_numpy(batch.images))
-            cells = cells[:, -CHANNELS * len(learnt) :]
-        crops.note_false_alarms(batch, cells.detach()[:, ::CHANNELS].sigmoid().numpy())
-        loss = _loss(cells, batch, is_area)
-        for logits in presence:
-            loss = loss + _presence_loss(logits[:, -len(learnt) :], batch)
-        network.zero_grad()
-        loss.backward()
-        torch.nn.utils.clip_grad_norm_(learning.parameters(), 10, foreach=True)
-        rate = RATE * min((step + 1) / 50, 1, (steps - step) / (0.6 * steps))
-        for optimiser in optimisers:
-            for group in optimiser.param_groups:
-                group["lr"] = rate * group["share"]
-            # Only the coarse network's matrices are large enough to gain from it here.
-            with torch.autocast("cpu", torch.bfloat16, enabled=recipe.coarse and _has_bfloat16()):
-                optimiser.step()
-        if (steps - 1 - step) % _AVERAGED_EVERY == 0:
-            average.update_parameters(network)
-        progress.set_postfix(loss=f"{loss.item():.2f}", refresh=False)
-        if (step + 1) % CHECKPOINT_STEPS == 0 or step + 1 == steps:
-            torch.save((step + 1, [p.state_dict() for p in parts]), checkpoint.with_suffix(".new"))
-            checkpoint.with_suffix(".new").replace(checkpoint)
-    assert isinstance(average.module, Network)
-    return onnx_files.export(average.module)
+    name, distillation = "coarse network" if recipe.coarse else "fine network", None
+    if recipe.distil:
+        teacher = _fit_teacher(
+            crops, recipe, name, checkpoint.with_stem(f"{checkpoint.stem}-teacher")
+        )
+        distillation = _placed(Distillation(teacher, network, sample))
+        rate_shares.append((distillation, 1.0))
+    for part, _ in rate_shares:
+        part.train().requires_grad_(True)
+    objective = _Objective(_placed(network), crops, distillation)
+    learn(
+        network, crops, Course(name, recipe.steps, recipe.batch, checkpoint, rate_shares, objective)
+    )
+    return onnx_files.export(network.cpu())
 
 
-def _has_bfloat16() -> bool:
-    """Whether the processor has instructions for it, which make a step a third shorter."""
-    return bool(torch.cpu._is_avx512_bf16_supported())
+def _fit_teacher(crops: Crops, recipe: Recipe, pupil: str, checkpoint: Path) -> Teacher:
+    teacher = _placed(Teacher(len(crops.is_area), recipe.coarse)).train()
+    rate_shares = [(teacher.trunk, _TEACHERS_TRUNK_RATE), (teacher.neck, 1), (teacher.outputs, 1)]
+    steps = -(-recipe.steps // _STEPS_A_TEACHERS_STEP)
+    objective = _Objective(teacher, crops)
+    course = Course(f"{pupil}'s teacher", steps, recipe.batch, checkpoint, rate_shares, objective)
+    learn(teacher, crops, course)
+    return teacher
+
+
+def _placed(module: Module) -> Module:
+    return module.to(best_device(), memory_format=torch.channels_last)  # type: ignore[call-overload]
 
 
 def _start(targets: Sequence[str], recipe: Recipe, sample: Tensor) -> Network:
@@ -109,40 +123,3 @@ def _start(targets: Sequence[str], recipe: Recipe, sample: Tensor) -> Network:
     network = Network([*kept, len(targets) - sum(kept)], recipe.coarse)
     onnx_files.copy_weights(stored, recipe.base.targets, network, targets, sample)
     return network
-
-
-def _optimisers(network: Network) -> list[torch.optim.Optimizer]:
-    """Muon for the dense convolutions, and AdamW for the rest. A group has a share of the rate."""
-    dense, others = [], []
-    trunk_share = _COARSE_TRUNK_RATE if network.coarse else 1.0
-    for part, share in ((network.trunk, trunk_share), (network.heads, 1.0)):
-        learning = [weight for weight in part.parameters() if weight.requires_grad]
-        layers = (layer for layer in part.modules() if isinstance(layer, Layer))
-        is_dense = {id(layer.conv.weight) for layer in layers if layer.conv.groups == 1}
-        dense.append({"params": [w for w in learning if id(w) in is_dense], "share": share})
-        others.append({"params": [w for w in learning if id(w) not in is_dense], "share": share})
-    return [Muon(dense, RATE, 0.05), torch.optim.AdamW(others, RATE, (0.9, 0.99), fused=True)]
-
-
-def _presence_loss(logits: Tensor, batch: Batch) -> Tensor:
-    present = torch.from_numpy(batch.present)
-    known = ~present.isnan()
-    wanted = present[known] * 0.98 + 0.01  # labels miss some objects
-    return binary_cross_entropy_with_logits(logits[known], wanted, reduction="sum") / len(logits)
-
-
-def _loss(output: Tensor, batch: Batch, is_area: Tensor) -> Tensor:
-    heat, heat_weight, boxes, box_weight = map(torch.from_numpy, batch[1:5])
-    output = output.unflatten(1, (-1, CHANNELS))
-    logits = output[:, :, 0]
-    # Centres are rare, so cells that are already right count for little (quality focal loss).
-    focus = torch.where(is_area, 0.03, (logits.sigmoid() - heat).square() * 2)
-    entropy = binary_cross_entropy_with_logits(logits, heat, reduction="none")
-
-    chosen = box_weight > 0
-    raw, wanted = output.permute(0, 1, 3, 4, 2)[chosen], boxes[chosen] / CELL
-    size = wanted[:, 2:] - wanted[:, :2]
-    shift = (raw[:, 1:3] - (wanted[:, :2] + wanted[:, 2:]) / 2).abs() / (size + 0.5)
-    error = 2 * shift.sum(1) + (raw[:, 3:] - size.log()).abs().sum(1)
-    total = (entropy * focus * heat_weight).sum() + 1.2 * (error * box_weight[chosen]).sum()
-    return total / (3 * len(output))

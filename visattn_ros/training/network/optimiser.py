@@ -6,6 +6,10 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from visattn_ros.training.network.hardware import half_precision
+
+_LARGE = 30_000  # weights; on smaller matrices, half precision gains nothing
+
 
 class Muon(torch.optim.Optimizer):
     def __init__(self, weights: Iterable[Any], lr: float, weight_decay: float) -> None:
@@ -17,7 +21,8 @@ class Muon(torch.optim.Optimizer):
             for weight in group["params"]:
                 momentum = self.state[weight].setdefault("momentum", torch.zeros_like(weight))
                 momentum.lerp_(weight.grad, 0.08)
-                update = _orthogonal(weight.grad.lerp(momentum, 0.92).flatten(1))
+                with half_precision(weight.device, weight.numel() > _LARGE):
+                    update = _orthogonal(weight.grad.lerp(momentum, 0.92).flatten(1))
                 weight.mul_(1 - group["lr"] * group["weight_decay"])
                 # This factor gives the update the size of an AdamW one, so both share a rate.
                 size = 0.2 * max(update.shape) ** 0.5

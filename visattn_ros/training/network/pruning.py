@@ -17,7 +17,7 @@ from visattn_ros.training.network.architecture import GREY, Block, Layer, Networ
 
 BACKBONE = "timm/mobilenetv4_conv_small.e2400_r224_in1k"
 _FIRST_STAGE = ("blocks.0.0", "blocks.0.1", "blocks.1.0", "blocks.1.1")
-_MEAN, _DEVIATION = (
+MEAN, DEVIATION = (
     255 * torch.tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])[..., None, None]
 )
 
@@ -74,8 +74,8 @@ def _wide_trunk() -> nn.ModuleList:
         layer.norm.load_state_dict({k: weights[f"{norm}.{k}"] for k in layer.norm.state_dict()})
     # It was trained on normalised RGB, and will be given centred BGR.
     first = _layers(stages)[0]
-    first.conv.weight.data = (first.conv.weight.data / _DEVIATION).flip(1)
-    shift = (first.conv.weight.data * (_MEAN - GREY).flip(0)).sum((1, 2, 3))
+    first.conv.weight.data = (first.conv.weight.data / DEVIATION).flip(1)
+    shift = (first.conv.weight.data * (MEAN - GREY).flip(0)).sum((1, 2, 3))
     first.norm.get_buffer("running_mean").add_(shift)
     return stages
 

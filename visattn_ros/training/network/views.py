@@ -1,7 +1,7 @@
 """Which part of which picture a network is shown next, and how large."""
 
-from collections import deque
 from collections.abc import Mapping, Sequence
+from multiprocessing import RawArray
 from typing import NamedTuple
 
 import numpy as np
@@ -19,14 +19,17 @@ class Scale(NamedTuple):
     smallest: float
     largest: float
     too_large: float  # past this it is background, and the coarse network's to find
+    usual: tuple[float, float]  # for an object that a crop is placed on
     most_blur: float  # a Gaussian's deviation
 
 
-FINE = Scale((160, 160), 9, 144, 210, 1.7)
-COARSE = Scale(COARSE_SIZE, 14, np.inf, np.inf, 0.7)
+FINE = Scale((160, 160), 9, 144, 210, (12, 100), 1.7)
+COARSE = Scale(COARSE_SIZE, 14, np.inf, np.inf, (30, 120), 0.7)
+TO_HALVE = FINE._replace(smallest=24, largest=288, usual=(24, 110))  # for a quarter of a collage
 
 _ON_TARGET = 0.68  # share of the fine network's fresh crops that are placed on an object
 _ON_MISTAKE = 0.15  # share of the crops that are placed on a recent false alarm
+_LEAST_MISTAKES, _MOST_MISTAKES = 100, 3000
 _LOW_CAMERA = 0.1  # share of the crops on an object that show only its lower part
 _ZOOMS = 0.27, 1.7  # below, a crop is mostly padding; above, it is blurred
 
@@ -64,19 +67,25 @@ class Views:
                 own += worth[worth > 0].tolist()
             odds += (np.array(own) / np.sqrt(sum(own))).tolist()  # rare targets come up more
         self._object_odds = np.cumsum(odds)
-        self._mistakes: deque[tuple[int, Array, float]] = deque(maxlen=3000)
+        # Example, x, y and zoom, in a ring that the processes which cut crops share.
+        self._mistakes = np.frombuffer(RawArray("d", 4 * _MOST_MISTAKES)).reshape(-1, 4)
+        self._mistakes_noted = RawArray("q", 1)
 
     def note_mistake(self, view: View, place: Array) -> None:
         """Show this place of a crop again soon."""
         in_picture = np.linalg.solve(view.affine[:, :2], place - view.affine[:, 2])
-        self._mistakes.append((view.example, in_picture, view.zoom))
+        row = self._mistakes_noted[0] % _MOST_MISTAKES
+        self._mistakes[row] = view.example, *in_picture, view.zoom
+        self._mistakes_noted[0] += 1
 
     def draw(self, rng: np.random.Generator) -> View:
         crop = np.array(self._scale.size)
         on_target = 0.3 if self._scale is COARSE else _ON_TARGET
-        if len(self._mistakes) > 100 and rng.random() < _ON_MISTAKE:
-            index, place, zoom = self._mistakes[rng.integers(len(self._mistakes))]
-            zoom *= _log_uniform(rng, 0.86, 1.16)
+        mistakes = min(self._mistakes_noted[0], _MOST_MISTAKES)
+        if mistakes > _LEAST_MISTAKES and rng.random() < _ON_MISTAKE:
+            mistake = self._mistakes[rng.integers(mistakes)].copy()
+            index, place = int(mistake[0]), mistake[1:3]
+            zoom = mistake[3] * _log_uniform(rng, 0.86, 1.16)
             centre = self._inside(index, zoom, place + rng.uniform(-0.35, 0.35, 2) * crop / zoom)
         elif self._objects and rng.random() < on_target:
             index, box = self._objects[_pick(self._object_odds, rng)]
@@ -117,11 +126,11 @@ class Views:
         extent = max(width, shown)
         if scale is COARSE:
             least = self._usual_zoom(index, rng) * 0.9
-            zoom = max(min(_log_uniform(rng, 30, 120) / extent, _ZOOMS[1]), least)
+            zoom = max(min(_log_uniform(rng, *scale.usual) / extent, _ZOOMS[1]), least)
         else:
             zoom = self._usual_zoom(index, rng)
             if not scale.smallest < extent * zoom < scale.largest or rng.random() < 0.5:
-                zoom = float(np.clip(_log_uniform(rng, 12, 100) / extent, *_ZOOMS))
+                zoom = float(np.clip(_log_uniform(rng, *scale.usual) / extent, *_ZOOMS))
         centre = (box[:2] + box[2:]) / 2 + rng.uniform(-0.4, 0.4, 2) * crop / zoom
         centre = self._inside(index, zoom, centre)
         if lower_part:  # the crop must start at the cut, so it may reach below the picture
