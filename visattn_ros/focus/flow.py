@@ -119,7 +119,8 @@ def box_flow(
     strays = _lengths(flow - shifts[:, None]) / tolerance[:, None]
     agrees = found & (strays < 1)
     # Points that stay behind on a post would stretch the box.
-    on_object = found & (strays < _MOST_STRAY)
+    stays = _lengths(flow - with_camera[:, None]) < _lengths(flow - shifts[:, None])
+    on_object = found & ~(stays & (strays > _MOST_STRAY))
     spans = [_lengths(each[:, first] - each[:, second]) for each in (points, moved)]
     ratios = spans[1] / np.maximum(spans[0], 1e-3)
     scales = _median(ratios, on_object[:, first] & on_object[:, second])
