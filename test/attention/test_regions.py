@@ -6,6 +6,7 @@ from strategies import box_lists
 
 from visattn_ros.attention.regions import around, connected_parts, select
 from visattn_ros.common import boxes as geometry
+from visattn_ros.common import merging
 from visattn_ros.common.detections import Detections
 from visattn_ros.common.merging import merge
 
@@ -16,6 +17,15 @@ def test_merging_keeps_every_box_and_leaves_nothing_to_save(boxes):
     assert np.allclose(geometry.share_inside(boxes, merged)[np.arange(len(boxes)), group], 1)
     assert geometry.areas(merged).sum() <= geometry.areas(boxes).sum()
     assert len(merge(merged)[0]) == len(merged)
+    assert list(dict.fromkeys(group)) == list(range(len(merged)))
+
+
+def test_a_large_box_takes_in_a_crowd_in_one_round(monkeypatch):
+    crowd = [(x, y, x + 3, y + 3) for x in range(0, 100, 10) for y in range(0, 100, 10)]
+    rounds, pairs = [], merging._pairs
+    monkeypatch.setattr(merging, "_pairs", lambda *a, **k: rounds.append(1) or pairs(*a, **k))
+    merged, group = merge(geometry.as_boxes([*crowd, (0, 0, 100, 100)]))
+    assert merged.tolist() == [[0, 0, 100, 100]] and not group.any() and len(rounds) == 1
 
 
 @given(box_lists(), st.floats(0, 2))
