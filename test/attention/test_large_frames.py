@@ -94,6 +94,21 @@ def test_a_stream_searches_a_part_of_each_frame_and_keeps_its_targets(people, fa
     assert not measures.covered(cyclist + (120, 0) * 2, stream(image[::-1, ::-1], 0.2).boxes).any()
 
 
+def test_dropped_frames_add_no_work_until_the_sweep_would_take_a_second(
+    people, far_cyclist, passes
+):
+    stream, (image, cyclist) = AttentionStream(people), far_cyclist(2000, 1500)
+
+    def patches(time, dropped):
+        passes.clear()
+        assert measures.covered(cyclist, stream(image, time, dropped).boxes).all()
+        return len(passes)
+
+    whole, usual = patches(0, 0), patches(0.07, 0)
+    assert patches(0.35, 3) == usual < whole / 3
+    assert patches(1.4, 14) == whole
+
+
 @pytest.mark.parametrize("limit", [1, 2, 7, 64, 256])
 def test_in_a_crowd_every_confident_target_lies_in_a_region(limit):
     boxes = [(x, y, x + 16, y + 16) for x in range(0, 320, 24) for y in range(8, 250, 24)]

@@ -7,6 +7,7 @@ from visattn_ros.attention.search_memory import SearchMemory
 from visattn_ros.common.arrays import Image
 
 _SWEEP_SECONDS = 0.25  # in much longer, a far walker would leave a region's margin
+_MOST_SLOWING = 4  # factor on that, where frames are dropped
 
 
 class AttentionStream:
@@ -18,12 +19,16 @@ class AttentionStream:
     def __init__(self, attention: Attention) -> None:
         self.attention, self._memory = attention, SearchMemory(_SWEEP_SECONDS, carries=True)
 
-    def __call__(self, image: Image, time: float | None) -> Result:
-        """`time` is the frame's, in seconds; None for a picture that stands by itself."""
-        return self.attention.decide(self.observe(image, time))
+    def __call__(self, image: Image, time: float | None, dropped: int = 0) -> Result:
+        """`time` is the frame's, in seconds; None for a picture that stands by itself.
 
-    def observe(self, image: Image, time: float | None) -> Observation:
+        `dropped` counts the frames since the last call that there was no time for. Their share of
+        the search is not made up, or each slow frame would make the next one slower.
+        """
+        return self.attention.decide(self.observe(image, time, dropped))
+
+    def observe(self, image: Image, time: float | None, dropped: int = 0) -> Observation:
         if time is None:
             return self.attention.observe(image)
-        self._memory.time = time
+        self._memory.time, self._memory.slowing = time, min(1 + dropped, _MOST_SLOWING)
         return self.attention.observe(image, self._memory)

@@ -16,6 +16,7 @@ from visattn_ros.nodes.support.stream import Stream
 class AttentionNode(AttendingNode):
     def __init__(self) -> None:
         self._attending: dict[str, AttentionStream] = {}
+        self._superseded: dict[str, int] = {}  # by camera, when its last frame was taken up
         super().__init__("attention")
         if not HAS_VISION_MSGS:
             self.get_logger().warning(
@@ -25,6 +26,7 @@ class AttentionNode(AttendingNode):
 
     def connect(self, stream: Stream) -> None:
         self._attending[stream.camera] = AttentionStream(self.attention_of(stream))
+        self._superseded[stream.camera] = 0
         stream.follow_camera_info()
         for name, topic in TOPICS.items():
             if HAS_VISION_MSGS or not topic.msgtype.startswith("vision_msgs"):
@@ -34,7 +36,9 @@ class AttentionNode(AttendingNode):
     def process(self, stream: Stream, header: Any, image: Image) -> dict[str, float]:
         attend = self._attending[stream.camera]
         attend.attention = self.attention_of(stream)
-        result = attend(image, stamp_of(header) / NANOSECONDS)
+        before, now = self._superseded[stream.camera], stream.health.dropped["superseded"]
+        self._superseded[stream.camera] = now
+        result = attend(image, stamp_of(header) / NANOSECONDS, dropped=now - before)
         attended = Attended(header, image, stream.camera_info, result)
         for name, output in stream.outputs.items():
             if output.listeners:
