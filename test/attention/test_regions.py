@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from strategies import box_lists
 
-from visattn_ros.attention.regions import around, connected_parts, select
+from visattn_ros.attention.regions import around, at_most, connected_parts, select
 from visattn_ros.common import boxes as geometry
 from visattn_ros.common import merging
 from visattn_ros.common.detections import Detections
@@ -78,3 +78,21 @@ def test_a_proposal_must_reach_the_mask_or_be_likely_and_be_worth_its_area(box, 
     mask[:, :20] = True
     proposal = Detections.of_label("person", geometry.as_boxes(box), np.array([score]))
     assert len(select(proposal, mask, (100, 100), 0.002).boxes) == selected
+
+
+def test_a_mask_that_a_crowd_overfills_holds_nobody_back():
+    mask = np.zeros((200, 200), bool)
+    mask[:, :10] = True
+    boxes = geometry.as_boxes([*((x, 0, x + 3, 10) for x in range(0, 100, 4)), (50, 50, 53, 55)])
+    crowd = Detections.of_label("person", boxes, np.array([0.9] * 25 + [0.005]))
+    assert len(select(crowd, mask, (100, 100), 0.002).boxes) == 26
+    assert len(select(crowd.where(slice(20, None)), mask, (100, 100), 0.002).boxes) == 5
+
+
+@pytest.mark.parametrize(("confident", "held"), [(20, [True, False]), (5, [False, False])])
+def test_past_the_limit_a_doubtful_region_is_merged_only_into_a_crowd(confident, held):
+    boxes = geometry.as_boxes([(x, 0, x + 3, 10) for x in range(0, 10 * (confident + 2), 10)])
+    regions = Detections.of_label("person", boxes, np.array([0.9] * confident + [0.05, 0.005]))
+    kept = at_most(regions, confident).boxes
+    assert len(kept) == confident
+    assert list(geometry.share_inside(boxes, kept).max(axis=1) > 0.99) == [True] * confident + held

@@ -10,6 +10,8 @@ from visattn_ros.common.images import size_of
 from visattn_ros.common.merging import merge
 
 CONFIDENT = 0.15  # a target with this score always lies in a region
+_POSSIBLE = 0.01  # one with this score gets a region outside the mask too, and keeps it in a crowd
+_CROWD = 16  # confident regions
 _LEAST_ROOM = 0.25  # of the margin, for a target that is scored 0
 _PADDING = 1.5  # cells on each side: the smallest targets' boxes are the least exact
 _SEEN_COARSELY = 8  # cells; a smaller target comes more and more from the fine search, if any
@@ -18,7 +20,6 @@ _SEEN_COARSELY = 8  # cells; a smaller target comes more and more from the fine 
 _SMALL = 0.002  # of the frame
 _DEMAND_EXPONENT = 1.3
 _ALWAYS_WORTH = 0.055
-_WORTH_OUTSIDE = 0.01  # the mask
 
 
 def worth_searching(proposals: Detections, grid: Size, min_score: float) -> Detections:
@@ -29,14 +30,15 @@ def worth_searching(proposals: Detections, grid: Size, min_score: float) -> Dete
 
 
 def select(proposals: Detections, mask: Array, grid: Size, min_score: float) -> Detections:
-    """Those worth searching that reach into the mask or, as a crowd overfills it, are likely."""
+    """Those worth searching. The least likely must reach into the mask, unless it is overfull."""
     likely = worth_searching(proposals, grid, min_score)
-    if not len(likely.scores):
+    filled = geometry.areas(likely.boxes[likely.scores >= CONFIDENT]).sum() / (grid[0] * grid[1])
+    if not len(likely.scores) or filled > np.count_nonzero(mask) / mask.size:
         return likely
     size = size_of(mask)
     spans = geometry.to_pixels(geometry.scale(likely.boxes, grid, size), size).tolist()
     in_mask = np.array([mask[y0:y1, x0:x1].any() for x0, y0, x1, y1 in spans], bool)
-    return likely.where(in_mask | (likely.scores >= _WORTH_OUTSIDE))
+    return likely.where(in_mask | (likely.scores >= _POSSIBLE))
 
 
 def finding_cells(boxes: Boxes, finest_cell: float) -> Array:
@@ -60,12 +62,13 @@ def around(targets: Detections, margin: float, grid: Size, finest_cell: float = 
 
 
 def at_most(regions: Detections, limit: int) -> Detections:
-    """Of regions that come best first, unlikely ones are dropped and confident ones merged."""
-    confident = regions.where(regions.scores >= CONFIDENT)
-    if len(confident.scores) <= limit:
+    """Of regions that come best first, unlikely ones are dropped and the others merged."""
+    is_crowd = np.count_nonzero(regions.scores >= CONFIDENT) >= _CROWD
+    kept = regions.where(regions.scores >= (_POSSIBLE if is_crowd else CONFIDENT))
+    if len(kept.scores) <= limit:
         return regions.where(slice(limit))
-    by_target = [confident.where(confident.labels == name) for name in np.unique(confident.labels)]
-    spare = max(limit - len(by_target), 0) / len(confident.scores)
+    by_target = [kept.where(kept.labels == name) for name in np.unique(kept.labels)]
+    spare = max(limit - len(by_target), 0) / len(kept.scores)
     parts = (_merged(own, most=1 + int(spare * len(own.scores) + 1e-9)) for own in by_target)
     return Detections.joined(parts).best_first().where(slice(limit))
 
