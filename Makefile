@@ -1,6 +1,7 @@
 # For trying the package without a ROS 2 installation. On a robot, use colcon (see the README).
 
-PYTHON ?= python3
+# ONNX Runtime and the ROS 2 wheels have no build for a Python newer than that in .python-version.
+PYTHON ?= $(shell command -v python$$(cat .python-version) || echo python3)
 VENV ?= .venv
 # Which ROS 2 wheels: jazzy or kilted
 ROS ?= jazzy
@@ -38,7 +39,7 @@ docs: venv
 
 # PyTorch and the rest of what training the network needs
 network: venv
-	$(PIP) torch==2.13.0 --editable '.[train,network,distil]'
+	$(PIP) --editable '.[train,network,distil]'
 
 # Message types for the tests of the mosaic and detector nodes; needs CMake, g++ and ROS=jazzy
 vision-msgs: $(VENV)/.vision-msgs

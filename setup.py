@@ -20,7 +20,7 @@ setup(
     version="0.2.0",
     description="Tells a robot's detectors where to look",
     license="Apache-2.0",
-    python_requires=">=3.10",
+    python_requires=">=3.10",  # ROS 2 Humble's
     packages=find_packages(include=[f"{NAME}*"]),
     package_data={NAME: ["models/*/*", "nodes/*.xml", "evaluation/*.j2", "py.typed"]},
     data_files=[
@@ -47,7 +47,7 @@ setup(
         "evaluate": ["matplotlib", "scipy"],
         "dask": ["distributed"],
         "train": ["onnx", "scikit-learn", "scipy"],
-        "network": ["huggingface_hub", "safetensors", "torch>=2.5,<2.15"],
+        "network": ["huggingface_hub", "safetensors", "torch>=2.5,<2.17"],
         "distil": ["transformers>=5,<6"],
         "test": ["pytest"],
         "dev": [
@@ -56,7 +56,7 @@ setup(
             "mypy",
             "psutil",
             "pycocotools",
-            "pytest<9",
+            "pytest",
             "ruff",
             "types-PyYAML",
             "types-tabulate",

@@ -86,7 +86,7 @@ class OnnxDetector:
         return room, room if self._layout.stretches else shown
 
     def _run(self, planes: Array, wanted: list[str]) -> list[Array]:
-        feed = {self._input_name: planes.astype(self._input_type, copy=False)}
+        feed: dict[str, Array] = {self._input_name: planes.astype(self._input_type, copy=False)}
         try:
             return list(self._session.run(wanted, feed, self._options))
         except Exception as error:  # the runtime's errors share no other base class

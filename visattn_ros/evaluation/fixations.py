@@ -103,7 +103,7 @@ def _maps(attention: Attention, image: Array, task: str, compare: bool) -> dict[
 
 def _add_observers(images: list[tuple[list[Array], Size]], rows: dict[str, list[Array]]) -> None:
     others = np.random.default_rng(0).permutation(len(images))
-    partner = dict(zip(others, np.roll(others, 1), strict=True))
+    partner = dict(zip(others.tolist(), np.roll(others, 1).tolist(), strict=True))
     for index, (observers, size) in enumerate(images):
         if len(observers) > 1:
             rest = (np.vstack(observers[:i] + observers[i + 1 :]) for i in range(len(observers)))

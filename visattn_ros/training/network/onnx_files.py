@@ -13,6 +13,7 @@ import torch
 from torch import Tensor
 
 from visattn_ros.attention.cues.network import CHANNELS
+from visattn_ros.common.arrays import Array
 from visattn_ros.training.network.architecture import GREY, Layer, Network
 
 _FIRST_WEIGHT = "trunk.0.0.conv.weight"
@@ -56,7 +57,7 @@ def _read_interleaved_colours(graph: onnx.GraphProto) -> None:
     weight = next(tensor for tensor in graph.initializer if tensor.name == _FIRST_WEIGHT)
     interleaved = onnx.numpy_helper.to_array(weight).transpose(0, 2, 3, 1).reshape(-1, 1, 3, 9)
     weight.CopyFrom(onnx.numpy_helper.from_array(interleaved, _FIRST_WEIGHT))
-    constants = {
+    constants: dict[str, Array] = {
         "shape": np.array([1, 0, -1]),
         "axis": np.array([0]),
         "one": np.array(1, np.float32),
