@@ -3,9 +3,9 @@
 # At effort 1, a look is earned every so many frames, within these rates a second.
 _FRAMES_A_LOOK = 9.3
 _RATES = 2.7, 3.3
-_MOST_SAVED, _MOST_OWED = 2.0, 4.0  # looks
+_MOST_SAVED, _MOST_OWED = 2.0, 5.0  # looks
 _MOST_EAGER = 0.5  # savings beyond this are kept for a burst, and make a calm scene cost no more
-_STEEPNESS = 3.0  # factor on the need that a look takes, for each look owed
+_STEEPNESS = 2.4  # factor on the need that a look takes, for each look owed
 
 
 class Budget:

@@ -20,12 +20,12 @@ _LEAST_POINTS = 6  # that must be followed, for a motion with a scale
 # Points keep to the middle of a box, as its sides are mostly background.
 _SPREAD = 0.18, 0.35
 _CROWD = 16  # with more boxes than this, each gets fewer points
-_AGREEMENT = 0.02  # of a box's size: a point that strays further from the median disagrees
-_MOST_STRAY = 2  # times that; a point that strays further says nothing of the scale
+_AGREEMENT = 0.025  # of a box's size: a point that strays further from the median disagrees
+_MOST_STRAY = 2.5  # times that; a point that strays further says nothing of the scale
 # A point of a moving box stays with the background if it moves by less than this share of the
 # box's own motion, which counts from this many pixels of `grey`.
 _STAYING, _SLOW = 0.25, 0.5
-_SCALE_SIZE = 60  # pixels of `grey`; the scale of a smaller box is mostly noise, and is damped
+_SCALE_SIZE = 80  # pixels of `grey`; the scale of a smaller box is mostly noise, and is damped
 _FEW = 0.3  # share of the points
 _MOST_SCALING = 1.1  # in one frame
 

@@ -23,15 +23,15 @@ _DOUBT = 2.0  # for a sure track's unit of doubt
 _TRAVEL = 0.1  # for a sure track that has moved by its own size
 _CANDIDATE = 2.2  # for a sure proposal that the detector has not been shown
 _CHANGE = 1.0  # for a solid patch of unexplained change
-_REVEALED = 9.0  # for a whole frame's worth of new view
+_REVEALED = 12.0  # for a whole frame's worth of new view
 _ACTIVITY = 12.0  # for a second in which all of the frame changes, inside boxes too
 _TILE = 0.2  # factor for what only a tile can settle
 _BESIDE = 0.7  # share of that which the tiles beside the whole frame settle
 # A mosaic leaves the moving objects that the whole frame shows waiting. Each lowers its need.
 _LEFT_WAITING = 1.0
 # So much change may be an object coming in. It is looked at this often, nearly whatever is owed.
-_ALARMING_CHANGE, _ALARM_SECONDS, _ALARM = 0.3, 0.15, 30.0
-_MOST_ROUTINE = 5.0  # of any other need, which so leaves some of the budget for that
+_ALARMING_CHANGE, _ALARM_SECONDS, _ALARM = 0.3, 0.15, 40.0
+_MOST_ROUTINE = 4.0  # of any other need, which so leaves some of the budget for that
 _SETTLING_SECONDS = 0.2  # after a look, in which a new proposal's need builds up
 _TILE_SECONDS = 0.5  # a small one's builds up at this pace for as long as no tile is shown
 _SURE = 0.3  # score of a small proposal that earns a look although nothing seems to move

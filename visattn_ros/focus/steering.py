@@ -14,9 +14,9 @@ from visattn_ros.focus.tracks import Tracks
 from visattn_ros.focus.view import View
 
 _LEAST_PROPOSAL, _SUPPORTING_PROPOSAL = 0.05, 0.25  # scores
-_PULL, _PULL_SIZE = 0.17, 0.1  # share of the way to a proposal that a box goes
+_PULL, _PULL_SIZE = 0.21, 0.13  # share of the way to a proposal that a box goes
 _LOOSE_PULL = 2.5  # factor on that, for a box that is cut off, was missed, or is found again
-_DRIFTING = 0.4  # doubt from which a box gets the whole pull; a fresh one beats any proposal
+_DRIFTING = 0.3  # doubt from which a box gets the whole pull; a fresh one beats any proposal
 _POSE_SECONDS = 0.5  # for which a moving box's shape holds, until a stride or an occlusion ends
 _OFFSET_KEPT = 0.5  # share of a close proposal's offset from its detection that is taken to last
 _DOUBT_SUPPORTED = 0.8  # factor each time that attention finds it again

@@ -15,14 +15,14 @@ from visattn_ros.focus.view import View
 
 _TRUSTED = 0.3  # share of a box's points from which flow alone moves it, without the motion model
 _VELOCITY_GAIN = 0.3
-_LEAST_INSIDE = 0.4  # of a box; with less in the frame, the object has left
+_LEAST_INSIDE = 0.33  # of a box; with less in the frame, the object has left
 _EDGE = 0.008  # of the frame's width: a side this near the border is cut off by it
 _ENTERING_SECONDS = 0.3  # for which such a side stays at the border while the rest moves in
 CLOSE = 0.5  # IoU from which two boxes of an object differ mostly by noise
-_SMOOTHING = 0.3  # share of a close carried box in the confirmed one
-_MEMORY_SECONDS = 2.2  # after its first miss, for which an object keeps its id
+_SMOOTHING = 0.25  # share of a close carried box in the confirmed one
+_MEMORY_SECONDS = 3.0  # after its first miss, for which an object keeps its id
 _MOST_DOUBT = 3.0
-_GRACE_SECONDS, _GRACE_DOUBT = 0.5, 0.5  # most time since one miss, and doubt, to be still reported
+_GRACE_SECONDS, _GRACE_DOUBT = 0.5, 0.7  # most time since one miss, and doubt, to be still reported
 # Factors on a score's odds: for a unit of doubt, for a miss, and for what only tiles have shown.
 _DOUBTED_ODDS, _MISSED_ODDS, _TILE_ODDS = 0.14, 0.5, 0.5
 _SUREST = 0.95  # a higher score falls as this one does, or a score of 1 would never fall
