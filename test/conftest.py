@@ -51,3 +51,13 @@ def visattn(capsys):
         return status, "".join(capsys.readouterr())
 
     return run
+
+
+if hasattr(pytest, "version_tuple"):  # Humble's pytest 6 has another form of this hook
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_pycollect_makemodule(module_path, parent):
+        """Keep other modules from launch_testing, where one that skips takes its folder along."""
+        if module_path.name != "test_launch_files.py":
+            return pytest.Module.from_parent(parent, path=module_path)
+        return None
