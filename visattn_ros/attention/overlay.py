@@ -81,7 +81,8 @@ def _glow(result: Result, strengths: list[float], size: Size) -> Image:
     shown = np.full_like(values, _STRAY_GLOW)
     spans = geometry.to_pixels(geometry.scale(result.boxes, size, grid), grid)
     for (x0, y0, x1, y1), strength in zip(spans, strengths, strict=True):
-        shown[y0:y1, x0:x1] = np.maximum(shown[y0:y1, x0:x1], strength)
+        inside = shown[y0:y1, x0:x1]
+        inside[inside < strength] = strength
     glow = cv2.applyColorMap(to_mono8(values * shown * result.mask), cv2.COLORMAP_HOT)
     return cv2.resize(glow, size)
 

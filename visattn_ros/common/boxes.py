@@ -54,9 +54,10 @@ def to_pixels(boxes: Boxes, size: Size) -> Boxes:
 
 def intersections(a: Boxes, b: Boxes) -> Array:
     """(len(a), len(b)) shared areas."""
-    width = np.minimum(a[:, 2, None], b[:, 2]) - np.maximum(a[:, 0, None], b[:, 0])
-    height = np.minimum(a[:, 3, None], b[:, 3]) - np.maximum(a[:, 1, None], b[:, 1])
-    return np.maximum(width, 0) * np.maximum(height, 0)
+    left, top = np.maximum(a[:, 0, None], b[:, 0]), np.maximum(a[:, 1, None], b[:, 1])
+    right, bottom = np.minimum(a[:, 2, None], b[:, 2]), np.minimum(a[:, 3, None], b[:, 3])
+    width, height = np.maximum(right - left, 0), np.maximum(bottom - top, 0)
+    return width * height
 
 
 def share_inside(a: Boxes, b: Boxes) -> Array:

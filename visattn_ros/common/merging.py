@@ -21,9 +21,10 @@ def merge(boxes: Boxes, price: Array | None = None, most: int | None = None) -> 
         first, second = _pairs(rows, surplus=max(len(rows) - most, 0) if most else 0)
         if not len(first):
             break
-        rows[first], index[second] = np.maximum(rows[first], rows[second]), first
+        joined = np.maximum(rows[first], rows[second])
+        rows[first], index[second] = joined, first
         # A joined box takes in all that it now holds at once. In a crowd, one a round is slow.
-        is_held: Array = np.all(rows[:, None] <= rows[first], axis=2)
+        is_held: Array = np.all(rows[:, None] <= joined, axis=2)
         is_held[first] = is_held[second] = False
         held, holders = np.nonzero(is_held)
         index[held] = first[holders]

@@ -176,7 +176,8 @@ class Moved:
         then, now = self._origin.box.reshape(2, 2), self._bounds.reshape(2, 2)
         inside = (now > 0) & (now < self.frame_size)
         own = self._origin.own_sides.reshape(2, 2) & inside
-        growth = (now[1] - now[0]) / np.maximum(then[1] - then[0], 1e-6)
+        size_then = np.maximum(then[1] - then[0], 1e-6)
+        growth = (now[1] - now[0]) / size_then
         if not (whole := own.all(axis=0)).all():
             growth[:] = growth[whole][0] if whole.any() else 1
         shifts = np.average(now - growth * then, axis=0, weights=own | ~own.any(axis=0))

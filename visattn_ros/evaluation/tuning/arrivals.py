@@ -43,7 +43,8 @@ class Arrivals:
                 )
             own = self._present[-1 if column == UNMATCHED else column]
             own.box, own.seen_at = boxes[row], time
-            own.found_at = np.minimum(own.found_at, np.where(is_found[:, row], time, np.inf))
+            found_at = np.where(is_found[:, row], time, np.inf)
+            own.found_at = np.minimum(own.found_at, found_at)
         return self.leave_before(time - _LONGEST_GAP)
 
     def leave_before(self, time: float) -> list[Arrival]:
