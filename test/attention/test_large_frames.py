@@ -1,3 +1,5 @@
+from itertools import count
+
 import cv2
 import numpy as np
 import pytest
@@ -107,6 +109,25 @@ def test_dropped_frames_add_no_work_until_the_sweep_would_take_a_second(
     whole, usual = patches(0, 0), patches(0.07, 0)
     assert patches(0.35, 3) == usual < whole / 3
     assert patches(1.4, 14) == whole
+
+
+def test_after_dropped_frames_each_gets_less_of_the_search_for_a_while(people, far_cyclist, passes):
+    stream, (image, _), times = AttentionStream(people), far_cyclist(2000, 1500), count(0, 0.07)
+
+    def patches(dropped):
+        passes.clear()
+        stream(image, next(times), dropped)
+        return len(passes)
+
+    patches(0)
+    usual = patches(0)
+    for _ in range(10):
+        patches(1)
+    assert patches(0) < usual / 2
+    for _ in range(500):
+        stream(np.zeros((32, 32, 3), np.uint8), next(times))
+    patches(0)
+    assert patches(0) == usual
 
 
 @pytest.mark.parametrize("limit", [1, 2, 7, 64, 256])

@@ -28,7 +28,7 @@ class SearchMemory:
 
     def __init__(self, sweep_seconds: float, carries: bool) -> None:
         self.time = 0.0  # of the frame that comes next; the caller sets it
-        self.slowing = 1  # and this: a factor on the sweep's time, for that frame
+        self.slowing = 1.0  # and this: a factor on the sweep's time, for that frame
         self.is_complete = False  # whether the last frame's proposals spoke for all of it
         self._sweep_seconds, self._carries = sweep_seconds, carries
         self._cores, self._searched_at, self._last_time = np.zeros((0, 4)), np.zeros(0), 0.0

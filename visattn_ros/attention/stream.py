@@ -8,6 +8,8 @@ from visattn_ros.common.arrays import Image
 
 _SWEEP_SECONDS = 0.25  # in much longer, a far walker would leave a region's margin
 _MOST_SLOWING = 4  # factor on that, where frames are dropped
+# Factors on the lasting part of it, after a drop and after none. They balance at 1 frame in 75.
+_BACKING_OFF, _RECOVERING = 1.25, 0.997
 
 
 class AttentionStream:
@@ -18,17 +20,22 @@ class AttentionStream:
 
     def __init__(self, attention: Attention) -> None:
         self.attention, self._memory = attention, SearchMemory(_SWEEP_SECONDS, carries=True)
+        self._backoff = 1.0
 
     def __call__(self, image: Image, time: float | None, dropped: int = 0) -> Result:
         """`time` is the frame's, in seconds; None for a picture that stands by itself.
 
         `dropped` counts the frames since the last call that there was no time for. Their share of
-        the search is not made up, or each slow frame would make the next one slower.
+        the search is not made up, or each slow frame would make the next one slower, and the
+        frames that follow get smaller shares for a while.
         """
         return self.attention.decide(self.observe(image, time, dropped))
 
     def observe(self, image: Image, time: float | None, dropped: int = 0) -> Observation:
         if time is None:
             return self.attention.observe(image)
-        self._memory.time, self._memory.slowing = time, min(1 + dropped, _MOST_SLOWING)
+        self._memory.time = time
+        self._memory.slowing = min((1 + dropped) * self._backoff, _MOST_SLOWING)
+        self._backoff *= _BACKING_OFF if dropped else _RECOVERING
+        self._backoff = min(max(self._backoff, 1), _MOST_SLOWING)
         return self.attention.observe(image, self._memory)
