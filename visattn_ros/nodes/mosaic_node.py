@@ -193,8 +193,10 @@ class MosaicNode(AttendingNode):
         if request := detector.turns.claim(reply.stamp, reply.frame_id):
             for feed in detector.feeds.values():
                 feed.health.answered(time.monotonic() - request.sent_at)
-            self._answer(detector.feeds[request.camera], request, reply)
-            self._send_next_look(detector)
+            asker = detector.feeds[request.camera]
+            self._answer(asker, request, reply)
+            # A frame that came meanwhile goes first: it makes a fresher look, and is not dropped.
+            self.submit(asker.stream, partial(self._send_next_look, detector))
             return
         is_late = detector.turns.was_given_up(reply.stamp)
         for feed in detector.feeds.values():
