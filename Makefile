@@ -18,7 +18,7 @@ demo: venv
 
 venv: $(VENV)/.ready
 $(VENV)/.ready: setup.py requirements.txt
-	$(PYTHON) -m venv $(VENV)
+	test -x $(VENV)/bin/pip || $(PYTHON) -m venv $(VENV)
 	$(PIP) --editable '.[$(ROS),demo,evaluate]'
 	touch $@
 
