@@ -9,16 +9,18 @@ from visattn_ros.common import boxes as geometry
 from visattn_ros.common.arrays import Array
 from visattn_ros.common.detections import Detections
 from visattn_ros.focus.candidates import SAME
-from visattn_ros.focus.tracking import CLOSE, are_moving, pairs
+from visattn_ros.focus.tracking import are_moving, pairs
 from visattn_ros.focus.tracks import Tracks
 from visattn_ros.focus.view import View
 
 _LEAST_PROPOSAL, _SUPPORTING_PROPOSAL = 0.05, 0.25  # scores
 _PULL, _PULL_SIZE = 0.21, 0.13  # share of the way to a proposal that a box goes
-_LOOSE_PULL = 2.5  # factor on that, for a box that is cut off, was missed, or is found again
+_USUAL_PROPOSAL, _PULL_POWER = 0.6, 0.75  # the score that pulls so, and how the pull grows with it
+_LOOSE_PULL = 2.5  # factor on the pull, for a box that is cut off, was missed, or is found again
+_WIDENING = 1.5  # and towards a greater width, as flow cannot see an object come out of hiding
 _DRIFTING = 0.3  # doubt from which a box gets the whole pull; a fresh one beats any proposal
 _POSE_SECONDS = 0.5  # for which a moving box's shape holds, until a stride or an occlusion ends
-_OFFSET_KEPT = 0.5  # share of a close proposal's offset from its detection that is taken to last
+_OFFSET_KEPT = 0.5  # share of a proposal's offset from its detection that is taken to last
 _DOUBT_SUPPORTED = 0.8  # factor each time that attention finds it again
 _DOUBT_UNSUPPORTED = 0.2  # each time that attention does not find it again
 # How far to the side a lost object is sought, in its own heights: at once, a second, and at most.
@@ -38,8 +40,7 @@ def anchor(tracks: Tracks, proposals: Detections, time: float) -> None:
     fresh = tracks.confirmed_at[rows] == time
     rows, columns = rows[fresh], columns[fresh]
     sizes = np.tile(geometry.sizes(tracks.boxes[rows]), 2)
-    kept = np.where(overlap[rows, columns] > CLOSE, _OFFSET_KEPT, 1)[:, None]
-    tracks.offsets[rows] = kept * (proposals.boxes[columns] - tracks.boxes[rows]) / sizes
+    tracks.offsets[rows] = _OFFSET_KEPT * (proposals.boxes[columns] - tracks.boxes[rows]) / sizes
 
 
 def steer(tracks: Tracks, proposals: Detections, view: View) -> None:
@@ -58,9 +59,11 @@ def steer(tracks: Tracks, proposals: Detections, view: View) -> None:
     found_again = supporting & ~tracks.supported[rows] & (tracks.doubt[rows] > _DOUBT_UNSUPPORTED)
     loose = found_again | (tracks.misses[rows] > 0) | tracks.at_edge[rows, ::2].any(axis=1)
     may_drift = np.minimum(tracks.doubt / _DRIFTING + staleness + tracks.misses, 1)[rows]
-    pull = (np.where(loose, _LOOSE_PULL, 1) * may_drift)[:, None]
+    sureness = (proposals.scores[columns] / _USUAL_PROPOSAL) ** _PULL_POWER
+    pull = (np.where(loose, _LOOSE_PULL, 1) * may_drift * sureness)[:, None]
     shift = geometry.centres(error)
     growth = np.maximum(geometry.sizes(error), -geometry.sizes(tracks.boxes[rows])) / 2
+    growth[growth[:, 0] > 0, 0] *= _WIDENING
     tracks.boxes[rows] += pull * (
         _PULL * np.tile(shift, 2) + _PULL_SIZE * np.hstack([-growth, growth])
     )

@@ -18,13 +18,16 @@ _VELOCITY_GAIN = 0.3
 _LEAST_INSIDE = 0.33  # of a box; with less in the frame, the object has left
 _EDGE = 0.008  # of the frame's width: a side this near the border is cut off by it
 _ENTERING_SECONDS = 0.3  # for which such a side stays at the border while the rest moves in
-CLOSE = 0.5  # IoU from which two boxes of an object differ mostly by noise
+_SLIVER = 0.35  # and longer, while the box's width is under this share of its height
+_CLOSE = 0.5  # IoU from which two boxes of an object differ mostly by noise
 _SMOOTHING = 0.25  # share of a close carried box in the confirmed one
 _MEMORY_SECONDS = 3.0  # after its first miss, for which an object keeps its id
 _MOST_DOUBT = 3.0
 _GRACE_SECONDS, _GRACE_DOUBT = 0.5, 0.7  # most time since one miss, and doubt, to be still reported
 # Factors on a score's odds: for a unit of doubt, for a miss, and for what only tiles have shown.
 _DOUBTED_ODDS, _MISSED_ODDS, _TILE_ODDS = 0.14, 0.5, 0.5
+# And for a doubted box that lies wholly behind another, or is this thin at the frame's side.
+_HIDDEN_ODDS, _THIN_ODDS, _THIN = 0.37, 0.3, 0.25
 _SUREST = 0.95  # a higher score falls as this one does, or a score of 1 would never fall
 _MOVING = 0.1  # of its own size a second
 
@@ -46,6 +49,8 @@ def carry(tracks: Tracks, before: View, after: View, camera: CameraMotion) -> Tr
     tracks.boxes = (tracks.boxes - pivots) * flow.scales[:, None] ** trust + pivots
     tracks.boxes += np.tile(shifts, 2)
     entering = tracks.at_edge & (after.time - tracks.confirmed_at < _ENTERING_SECONDS)[:, None]
+    widths, heights = geometry.sizes(tracks.boxes).T
+    entering[:, ::2] |= tracks.at_edge[:, ::2] & (widths < _SLIVER * heights)[:, None]
     reaching = np.hstack(
         [np.minimum(tracks.boxes[:, :2], 0), np.maximum(tracks.boxes[:, 2:], size)]
     )
@@ -83,7 +88,7 @@ def confirm(tracks: Tracks, fresh: Tracks, expected: Array, view: View, smooth: 
     fresh.supported_at[rows] = tracks.supported_at[columns]
     fresh.needs_tile[rows] |= tracks.needs_tile[columns]
     if smooth:
-        near = (overlap[rows, columns] > CLOSE)[:, None]
+        near = (overlap[rows, columns] > _CLOSE)[:, None]
         fresh.boxes[rows] += _SMOOTHING * near * (carried[columns] - fresh.boxes[rows])
 
     others = np.setdiff1d(np.arange(len(tracks)), columns)
@@ -111,6 +116,7 @@ def report(tracks: Tracks, view: View, verbatim: bool) -> TrackedDetections:
     factors = _DOUBTED_ODDS**tracks.doubt * _MISSED_ODDS**tracks.misses
     if not verbatim:
         factors *= np.where(tracks.needs_tile, _TILE_ODDS, 1)
+        factors *= np.where(tracks.doubt > 0, _odds_out_of_sight(tracks, view), 1)
     scores = tracks.scores * factors / (1 - tracks.scores.clip(0, _SUREST) * (1 - factors))
     shown = np.flatnonzero(tracks.misses == 0 if verbatim else is_reported(tracks, view.time))
     shown = shown[np.argsort(-scores[shown], kind="stable")]
@@ -129,6 +135,14 @@ def pairs(likeness: Array, least: float = SAME) -> tuple[Array, Array]:
     columns = greedy_match(likeness, least)
     rows = np.flatnonzero(columns != UNMATCHED)
     return rows, columns[rows]
+
+
+def _odds_out_of_sight(tracks: Tracks, view: View) -> Array:
+    """Flow follows a box badly when little of its object shows."""
+    hidden = geometry.share_inside(tracks.boxes, tracks.boxes) * _in_front(tracks)
+    widths, heights = geometry.sizes(geometry.clip(tracks.boxes, view.size)).T
+    is_thin = tracks.at_edge[:, ::2].any(axis=1) & (widths < _THIN * heights)
+    return _HIDDEN_ODDS ** hidden.max(axis=1, initial=0) * np.where(is_thin, _THIN_ODDS, 1)
 
 
 def _in_front(tracks: Tracks) -> Array:
