@@ -17,7 +17,6 @@ _LEAST_PROPOSAL, _SUPPORTING_PROPOSAL = 0.05, 0.25  # scores
 _PULL, _PULL_SIZE = 0.21, 0.13  # share of the way to a proposal that a box goes
 _USUAL_PROPOSAL, _PULL_POWER = 0.6, 0.75  # the score that pulls so, and how the pull grows with it
 _LOOSE_PULL = 2.5  # factor on the pull, for a box that is cut off, was missed, or is found again
-_WIDENING = 1.5  # and towards a greater width, as flow cannot see an object come out of hiding
 _DRIFTING = 0.3  # doubt from which a box gets the whole pull; a fresh one beats any proposal
 _POSE_SECONDS = 0.5  # for which a moving box's shape holds, until a stride or an occlusion ends
 _OFFSET_KEPT = 0.5  # share of a proposal's offset from its detection that is taken to last
@@ -63,7 +62,6 @@ def steer(tracks: Tracks, proposals: Detections, view: View) -> None:
     pull = (np.where(loose, _LOOSE_PULL, 1) * may_drift * sureness)[:, None]
     shift = geometry.centres(error)
     growth = np.maximum(geometry.sizes(error), -geometry.sizes(tracks.boxes[rows])) / 2
-    growth[growth[:, 0] > 0, 0] *= _WIDENING
     tracks.boxes[rows] += pull * (
         _PULL * np.tile(shift, 2) + _PULL_SIZE * np.hstack([-growth, growth])
     )
