@@ -27,17 +27,20 @@ class SearchMemory:
     """
 
     def __init__(self, sweep_seconds: float, carries: bool) -> None:
-        self.time = 0.0  # of the frame that comes next; the caller sets it
-        self.slowing = 1.0  # and this: a factor on the sweep's time, for that frame
+        self.time, self._slowing = 0.0, 1.0  # of the newest frame
         self.is_complete = False  # whether the last frame's proposals spoke for all of it
         self._sweep_seconds, self._carries = sweep_seconds, carries
         self._cores, self._searched_at, self._last_time = np.zeros((0, 4)), np.zeros(0), 0.0
         self._known = Detections.empty()
         self._thumbnail: Map | None = None
 
+    def expect(self, time: float, slowing: float = 1.0) -> None:
+        """Announce the next frame to search. `slowing` is a factor on the sweep's time, for it."""
+        self.time, self._slowing = time, slowing
+
     def choose(self, frame: Frame, cores: Boxes, likelihoods: Callable[[], Array]) -> Array:
         """Indices of the patches to search now. After a cut, as many as keep up the rate."""
-        gap, self._last_time = (self.time - self._last_time) / self.slowing, self.time
+        gap, self._last_time = (self.time - self._last_time) / self._slowing, self.time
         if not np.array_equal(cores, self._cores):
             self._cores, self._searched_at, gap = cores, np.zeros(len(cores)), 0
             self._thumbnail = None

@@ -34,8 +34,7 @@ class AttentionStream:
     def observe(self, image: Image, time: float | None, dropped: int = 0) -> Observation:
         if time is None:
             return self.attention.observe(image)
-        self._memory.time = time
-        self._memory.slowing = min((1 + dropped) * self._backoff, _MOST_SLOWING)
+        self._memory.expect(time, slowing=min((1 + dropped) * self._backoff, _MOST_SLOWING))
         self._backoff *= _BACKING_OFF if dropped else _RECOVERING
         self._backoff = min(max(self._backoff, 1), _MOST_SLOWING)
         return self.attention.observe(image, self._memory)

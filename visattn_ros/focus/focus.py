@@ -184,7 +184,8 @@ class Focus:
         assert self._scene and self._frame
         scene, others = self._scene, not self.settings.only_targets and not self._is_still
         if scene.step.proposals is None:
-            scene.search.time = scene.view.time if finely else scene.search.time
+            if finely:
+                scene.search.expect(scene.view.time)
             scene.step.proposals = self.attention.propose(self._frame, others, finely, scene.search)
             scene.attend(scene.step.proposals, self.settings)
         return scene.step.proposals
