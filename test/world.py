@@ -8,6 +8,11 @@ from functools import cache
 import cv2
 import numpy as np
 
+from visattn_ros.common import boxes as geometry
+from visattn_ros.common.detections import Detections
+from visattn_ros.common.upright import Upright
+from visattn_ros.focus.view import View
+
 CHANNELS = {"car": 0, "kite": 1, "person": 2}
 SIZE = 320, 256
 
@@ -46,6 +51,14 @@ def detector(image, least=14):
 
 def box_at(x, y=100, width=40, height=60):
     return x, y, x + width, y + height
+
+
+def found(*boxes, label="person", score=0.9):
+    return Detections.of_label(label, geometry.as_boxes(boxes), np.full(len(boxes), score))
+
+
+def view(time, **boxes):
+    return View.of(Upright(frame(**boxes)), time)
 
 
 def play(focus, frames, delay=0, start=0.0, detect=detector):

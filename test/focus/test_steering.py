@@ -1,21 +1,9 @@
-import numpy as np
 import pytest
-from world import box_at, frame
+from world import box_at, found, view
 
-from visattn_ros.common import boxes as geometry
 from visattn_ros.common.detections import Detections
-from visattn_ros.common.upright import Upright
-from visattn_ros.focus import steering, tracking
+from visattn_ros.focus import steering
 from visattn_ros.focus.tracks import Tracks
-from visattn_ros.focus.view import View
-
-
-def found(*boxes, label="person", score=0.9):
-    return Detections.of_label(label, geometry.as_boxes(boxes), np.full(len(boxes), score))
-
-
-def view(time):
-    return View.of(Upright(frame()), time)
 
 
 def stuck(proposed=True):
@@ -50,26 +38,8 @@ def test_it_stays_if_the_proposal_may_be_another_object(proposed, proposal):
     assert tracks.boxes.tolist() == [list(box_at(100))]
 
 
-def test_doubt_lowers_even_a_score_of_one():
-    tracks = Tracks.starting(found(box_at(20), box_at(200), score=1.0), 0.0)
-    tracks.doubt[0] = 1
-    fresh, doubted = tracking.report(tracks, view(0), verbatim=False).scores
-    assert fresh == 1 and doubted < 0.8
-
-
 def test_a_surer_proposal_pulls_harder():
     sure, unsure = stuck(), stuck()
     steering.steer(sure, found(box_at(110), score=0.9), view(0.5))
     steering.steer(unsure, found(box_at(110), score=0.3), view(0.5))
     assert 100 < unsure.boxes[0, 0] < sure.boxes[0, 0] <= 110
-
-
-def test_a_carried_box_behind_another_scores_lower_than_one_in_the_open():
-    near, behind, apart = box_at(100, 90, 60, 120), box_at(110), box_at(220)
-    tracks = Tracks.starting(found(near, behind, apart), 0.0)
-    at_rest = tracking.report(tracks, view(0.1), verbatim=False)
-    assert at_rest.scores.tolist() == [0.9] * 3
-    tracks.doubt += 0.01
-    carried = tracking.report(tracks, view(0.1), verbatim=False)
-    assert carried.boxes[-1].tolist() == list(behind)
-    assert carried.scores[-1] < 0.8 < carried.scores[1]

@@ -56,7 +56,7 @@ def steer(tracks: Tracks, proposals: Detections, view: View) -> None:
     error = proposals.boxes[columns] - expected[rows]
     supporting = proposals.scores[columns] >= _SUPPORTING_PROPOSAL
     found_again = supporting & ~tracks.supported[rows] & (tracks.doubt[rows] > _DOUBT_UNSUPPORTED)
-    loose = found_again | (tracks.misses[rows] > 0) | tracks.at_edge[rows, ::2].any(axis=1)
+    loose = found_again | (tracks.misses[rows] > 0) | tracks.at_side[rows]
     may_drift = np.minimum(tracks.doubt / _DRIFTING + staleness + tracks.misses, 1)[rows]
     sureness = (proposals.scores[columns] / _USUAL_PROPOSAL) ** _PULL_POWER
     pull = (np.where(loose, _LOOSE_PULL, 1) * may_drift * sureness)[:, None]

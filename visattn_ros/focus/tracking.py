@@ -141,7 +141,7 @@ def _odds_out_of_sight(tracks: Tracks, view: View) -> Array:
     """Flow follows a box badly when little of its object shows."""
     hidden = geometry.share_inside(tracks.boxes, tracks.boxes) * _in_front(tracks)
     widths, heights = geometry.sizes(geometry.clip(tracks.boxes, view.size)).T
-    is_thin = tracks.at_edge[:, ::2].any(axis=1) & (widths < _THIN * heights)
+    is_thin = tracks.at_side & (widths < _THIN * heights)
     return _HIDDEN_ODDS ** hidden.max(axis=1, initial=0) * np.where(is_thin, _THIN_ODDS, 1)
 
 

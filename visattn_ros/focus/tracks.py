@@ -107,6 +107,11 @@ class Tracks:
         return np.any(self.could_be(np.array(targets, str)), axis=1)
 
     @property
+    def at_side(self) -> Array:
+        """Whether the frame's left or right side cut each off when it was confirmed."""
+        return self.at_edge[:, 0] | self.at_edge[:, 2]
+
+    @property
     def speeds(self) -> Array:
         """In their own sizes a second, apart from the camera's motion."""
         return np.hypot(*(self.velocities / np.maximum(geometry.sizes(self.boxes), 1)).T)
