@@ -50,9 +50,8 @@ def test_an_interrupted_network_resumes_and_learns_a_new_target(
     command += "--coarse-steps", 20
     status, printed = visattn(*command)
     assert status == 130 and "resumes" in printed and not (tmp_path / "model").exists()
-    assert visattn(*command)[0] == 0 and len(losses) == 25 + 80 + 20 * (
-        COARSE_FILE in Model.load().files
-    )
+    interrupted, resumed, on_frames, coarse = 25, 80, 34, 20
+    assert visattn(*command)[0] == 0 and len(losses) == interrupted + resumed + on_frames + coarse
     assert [path.name for path in tmp_path.iterdir()] == ["model"]
 
     assert kept(Model.load(tmp_path / "model"), "network") >= 0.9

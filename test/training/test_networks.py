@@ -12,9 +12,9 @@ from visattn_ros.common.runtime import open_session  # noqa: E402
 from visattn_ros.io.labels.truth import Label, Truth  # noqa: E402
 from visattn_ros.training.examples import Example  # noqa: E402
 from visattn_ros.training.network import crops, onnx_files  # noqa: E402
-from visattn_ros.training.network.architecture import Network  # noqa: E402
+from visattn_ros.training.network.architecture import Network, Widths  # noqa: E402
 from visattn_ros.training.network.depthwise import depthwise  # noqa: E402
-from visattn_ros.training.network.views import COARSE, FINE, View, Views  # noqa: E402
+from visattn_ros.training.network.views import COARSE, FINE, FRAME, View, Views  # noqa: E402
 
 
 @pytest.mark.parametrize(("side", "stride"), [(3, 1), (3, 2), (5, 1), (5, 2)])
@@ -33,7 +33,7 @@ def test_the_fast_depthwise_gradients_are_pytorchs(side, stride):
 def test_a_network_survives_its_file_and_a_further_head(coarse):
     torch.manual_seed(0)
     images = torch.randint(0, 256, (8, 64, 96, 3), dtype=torch.uint8)
-    first = Network([2, 1], coarse)
+    first = Network([2, 1], coarse, Widths(8, 16, 24, 32, 40))
     with torch.no_grad():
         for _, layer in first.layers():
             layer.norm.momentum = 1
@@ -41,7 +41,7 @@ def test_a_network_survives_its_file_and_a_further_head(coarse):
         expected = first.eval()(images[:1])
     stored = onnx_files.read_weights(onnx_files.export(first))
     assert onnx_files.head_sizes(stored) == [2, 1]
-    second = Network([2, 1, 1], coarse)
+    second = Network([2, 1, 1], coarse, onnx_files.widths(stored))
     onnx_files.copy_weights(stored, list("abc"), second, list("abcd"), images)
     session = open_session(onnx_files.export(second), "the copy", 1)
     for found, wanted in zip(
@@ -72,6 +72,21 @@ def test_a_crops_boxes_lie_on_the_object_and_unlabelled_targets_teach_nothing(sc
         assert in_collage.sum() > 10 and np.median(errors[in_collage]) < 1
     real = batch.examples >= 0
     assert not batch.heat_weight[real, 1].any() and np.isnan(batch.present[real, 1]).all()
+
+
+def test_mirror_images_fill_a_frame_sized_crop_and_teach_nothing(monkeypatch):
+    monkeypatch.setattr(crops, "degrade", lambda image, *_: image)
+    image = np.zeros((100, 120, 3), np.uint8)
+    image[30:70, 45:75] = 255
+    truth = Truth((Label("cone", (45, 30, 75, 70)),), frozenset(["cone"]))
+    made = crops.Crops([Example(lambda: image, (120, 100), truth)], ["cone"], [], FRAME, {})
+    batch = made.batch(16, np.random.default_rng(0))
+    for slot in np.flatnonzero(batch.examples >= 0):
+        is_cone = cv2.erode(batch.images[slot, 4::8, 4::8, 0], np.ones((2, 2))) > 127
+        heat, is_taught = batch.heat[slot, 0], batch.heat_weight[slot, 0] > 0
+        assert np.median(batch.images[slot]) == 0 and (is_cone & ~is_taught).any()
+        assert is_taught[heat == 1].all() and (heat[is_cone & is_taught] > 1e-6).all()
+        assert is_taught[~is_cone].any()
 
 
 def test_a_false_alarm_is_shown_again_by_a_process_that_was_forked_before_it():

@@ -65,9 +65,9 @@ def card(model: Model) -> str:
         parts.append(f"The context was fitted on {_listed(facts['context_sources'])} alone.")
     if network := facts.get("network"):
         parts.append(
-            f"The fine network was trained for {network['steps']} steps and the coarse one for "
-            f"{network['coarse_steps']}, from the base {_as_text(network['base'])}, whose own data "
-            "and terms carry over."
+            f"The fine network was trained for {network['steps']} steps and then on frames, and "
+            f"the coarse one for {network['coarse_steps']}, from the base "
+            f"{_as_text(network['base'])}, whose own data and terms carry over."
         )
         if network["distilled"]:
             parts.append("Both also learnt from facebook/dinov2-small, fine-tuned on this data.")

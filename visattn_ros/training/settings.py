@@ -57,7 +57,11 @@ class TrainingSettings(TruthSettings):
         "What the networks start from: a model folder, `imagenet`, or empty for the bundled one",
     )
     add: bool = option(False, "Keep the base's targets just as they are, and add `targets` to them")
-    steps: int = option(1500, "The fine network's training steps", limits=(1, 1e7))
+    steps: int = option(
+        1500,
+        "The fine network's steps on small crops; a third as many on frame-sized ones follow",
+        limits=(1, 1e7),
+    )
     coarse_steps: int = option(0, "The coarse network's; 0 for a third as many", limits=(0, 1e7))
     batch: int = option(16, "Crops in a step; a GPU takes 128 or more", limits=(2, 1024))
     distil: bool = option(

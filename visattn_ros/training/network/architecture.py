@@ -1,6 +1,7 @@
 """The feature networks: a MobileNetV4 trunk, thinned or whole, and small top-down heads."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -11,6 +12,19 @@ from visattn_ros.training.network.depthwise import depthwise
 
 GREY = 114
 _DEEP_BLOCKS = ((512, 0, 5), (384, 0, 5), (512, 0, 3), (512, 0, 3))  # that the thin trunk lacks
+
+
+class Widths(NamedTuple):
+    """Channels inside a trunk, in which stored networks differ."""
+
+    stem: int  # of the layer that reaches stride 8
+    first: int  # of the second stage's blocks
+    middle: int
+    last: int
+    deep: int  # of the third stage's first block
+
+
+THIN, WIDE = Widths(48, 80, 64, 64, 144), Widths(96, 192, 192, 384, 576)
 
 
 class Layer(nn.Module):
@@ -80,10 +94,10 @@ class Block(nn.ModuleDict):
         return x + y if self.residual else y
 
 
-def trunk(thin: bool) -> nn.ModuleList:
+def trunk(thin: bool, widths: Widths | None = None) -> nn.ModuleList:
     """Three stages, ending at strides 8, 16 and 32: ours, or MobileNetV4-small's own."""
-    a, b, c, d, e = (16, 64, 48, 64, 96) if thin else (32, 96, 64, 96, 128)
-    first, middle, last, deep = (96, 112, 128, 192) if thin else (192, 192, 384, 576)
+    a, c, d, e = (16, 48, 64, 96) if thin else (32, 64, 96, 128)
+    b, first, middle, last, deep = widths or (THIN if thin else WIDE)
     stages = nn.ModuleList(
         [
             nn.Sequential(
@@ -94,7 +108,7 @@ def trunk(thin: bool) -> nn.ModuleList:
                 *(Block(d, middle, d, 0, 3) for _ in range(4)),
                 Block(d, last, d, 3, 0),
             ),
-            nn.Sequential(Block(d, deep, e, 3, 3, 2), Block(e, deep if thin else 512, e, 5, 5)),
+            nn.Sequential(Block(d, deep, e, 3, 3, 2), Block(e, 192 if thin else 512, e, 5, 5)),
         ]
     )
     if not thin:
@@ -153,10 +167,10 @@ class Network(nn.Module):
     `heads` counts each head's targets: those that were added to a model have a head of their own.
     """
 
-    def __init__(self, heads: Sequence[int], coarse: bool) -> None:
+    def __init__(self, heads: Sequence[int], coarse: bool, widths: Widths | None = None) -> None:
         super().__init__()
         self.coarse = coarse
-        self.trunk = trunk(thin=not coarse)
+        self.trunk = trunk(not coarse, widths)
         self.heads = nn.ModuleList(Head(targets, coarse) for targets in heads)
 
     def forward(self, images: Tensor) -> list[Tensor]:

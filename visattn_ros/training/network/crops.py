@@ -15,7 +15,7 @@ from visattn_ros.common.images import size_of
 from visattn_ros.training.examples import Example
 from visattn_ros.training.network.architecture import GREY
 from visattn_ros.training.network.augment import degrade, lens_cap
-from visattn_ros.training.network.views import FINE, TO_HALVE, Scale, View, Views
+from visattn_ros.training.network.views import FINE, FRAME, TO_HALVE, Scale, View, Views
 
 _FALSE_ALARM = 0.3
 _LENS_CAPS, _COLLAGES = 0.008, 0.16  # shares of the crops
@@ -108,11 +108,16 @@ class Crops:
             even = image[: image.shape[0] // 2 * 2, : image.shape[1] // 2 * 2]
             image = cv2.resize(even, None, fx=0.5, fy=0.5)
             affine, zoom = affine * (2, 2, 1), zoom * 2
-        image = _warp(image, affine, size_of(crop.images), GREY)
+        # A picture seldom fills a frame. Its mirror images do, and are taught nothing.
+        border = cv2.BORDER_REFLECT if self._scale is FRAME else cv2.BORDER_CONSTANT
+        image = _warp(image, affine, size_of(crop.images), GREY, border)
         crop.images[:] = degrade(image, rng, self._scale.most_blur)
         for channel, target in enumerate(self._targets):
             if target in example.truth.labelled:
                 self._draw(view, target, crop, channel)
+        if self._scale is FRAME:
+            picture, grid = np.ones(example.size[::-1], np.uint8), size_of(crop.heat[0])
+            crop.heat_weight[:] *= _warp(picture, view.affine / CELL, grid, 0)
 
     def _draw(self, view: View, target: str, crop: Batch, at: int) -> None:
         example, scale = self._examples[view.example], self._scale
@@ -170,7 +175,9 @@ def _moved(boxes: Boxes, affine: Array) -> Boxes:
     )
 
 
-def _warp(image: Image, affine: Array, size: Size, fill: int) -> Image:
+def _warp(
+    image: Image, affine: Array, size: Size, fill: int, border: int = cv2.BORDER_CONSTANT
+) -> Image:
     on_pixel_centres = affine.copy()
     on_pixel_centres[:, 2] += affine[:, :2].sum(axis=1) / 2 - 0.5
-    return cv2.warpAffine(image, on_pixel_centres, size, borderValue=(fill,) * 3)
+    return cv2.warpAffine(image, on_pixel_centres, size, borderMode=border, borderValue=(fill,) * 3)

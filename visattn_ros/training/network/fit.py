@@ -20,11 +20,14 @@ from visattn_ros.training.network.learning import Course, learn
 from visattn_ros.training.network.losses import Output, Wanted, loss_of
 from visattn_ros.training.network.pruning import start_from_imagenet
 from visattn_ros.training.network.teacher import Teacher
-from visattn_ros.training.network.views import COARSE, FINE
+from visattn_ros.training.network.views import COARSE, FINE, FRAME
 
 # Shares of the rate, for trunks that come whole from other data and should forget little.
 _COARSE_TRUNK_RATE, _TEACHERS_TRUNK_RATE = 0.2, 0.012
 _STEPS_A_TEACHERS_STEP = 16
+# Small crops teach fastest, but in them every cell is near a border, and a network that has seen
+# nothing else misjudges the middle of a frame. So the fine one ends on a few frame-sized crops.
+_STEPS_A_FRAME_STEP, _CROPS_A_FRAME, _FRAME_RATE = 3, 4, 0.4
 
 Module = TypeVar("Module", bound=nn.Module)
 
@@ -93,10 +96,28 @@ def fit_network(
     for part, _ in rate_shares:
         part.train().requires_grad_(True)
     objective = _Objective(_placed(network), crops, distillation)
-    learn(
-        network, crops, Course(name, recipe.steps, recipe.batch, checkpoint, rate_shares, objective)
-    )
+    course = Course(name, recipe.steps, recipe.batch, checkpoint, rate_shares, objective)
+    learn(network, crops, course)
+    if not recipe.coarse:
+        frames = Crops(examples, learnt, model.areas, FRAME, recipe.source_weights)
+        _finish_on_frames(network, frames, course, distillation)
     return onnx_files.export(network.cpu())
+
+
+def _finish_on_frames(
+    network: Network, frames: Crops, before: Course, distillation: Distillation | None
+) -> None:
+    for _, layer in network.layers():
+        layer.norm.eval()  # so few pictures in a batch give no steady statistics
+    course = Course(
+        f"{before.name} on frames",
+        -(-before.steps // _STEPS_A_FRAME_STEP),
+        -(-before.batch // _CROPS_A_FRAME),
+        before.checkpoint.with_stem(f"{before.checkpoint.stem}-frames"),
+        [(part, share * _FRAME_RATE) for part, share in before.rate_shares],
+        _Objective(network, frames, distillation),
+    )
+    learn(network, frames, course)
 
 
 def _fit_teacher(crops: Crops, recipe: Recipe, pupil: str, checkpoint: Path) -> Teacher:
@@ -120,6 +141,6 @@ def _start(targets: Sequence[str], recipe: Recipe, sample: Tensor) -> Network:
         return network
     stored = onnx_files.read_weights(recipe.base.read(COARSE_FILE if recipe.coarse else FINE_FILE))
     kept = onnx_files.head_sizes(stored) if recipe.keep else []
-    network = Network([*kept, len(targets) - sum(kept)], recipe.coarse)
+    network = Network([*kept, len(targets) - sum(kept)], recipe.coarse, onnx_files.widths(stored))
     onnx_files.copy_weights(stored, recipe.base.targets, network, targets, sample)
     return network

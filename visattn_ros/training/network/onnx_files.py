@@ -14,7 +14,7 @@ from torch import Tensor
 
 from visattn_ros.attention.cues.network import CHANNELS
 from visattn_ros.common.arrays import Array
-from visattn_ros.training.network.architecture import GREY, Layer, Network
+from visattn_ros.training.network.architecture import GREY, Layer, Network, Widths
 
 _FIRST_WEIGHT = "trunk.0.0.conv.weight"
 _HALF = ".float16"
@@ -105,6 +105,11 @@ def head_sizes(stored: Mapping[str, Tensor]) -> list[int]:
     """How many targets each stored head has."""
     count = sum(name.endswith(".out.bias") for name in stored)
     return [len(stored[f"heads.{index}.out.bias"]) // CHANNELS for index in range(count)]
+
+
+def widths(stored: Mapping[str, Tensor]) -> Widths:
+    layers = "0.3", "1.0.pw_exp", "1.1.pw_exp", "1.5.pw_exp", "2.0.pw_exp"
+    return Widths(*(len(stored[f"trunk.{layer}.conv.weight"]) for layer in layers))
 
 
 @torch.no_grad()

@@ -26,6 +26,7 @@ class Scale(NamedTuple):
 FINE = Scale((160, 160), 9, 144, 210, (12, 100), 1.7)
 COARSE = Scale(COARSE_SIZE, 14, np.inf, np.inf, (30, 120), 0.7)
 TO_HALVE = FINE._replace(smallest=24, largest=288, usual=(24, 110))  # for a quarter of a collage
+FRAME = FINE._replace(size=(384, 288), usual=(12, 130))  # nearly what the fine network runs on
 
 _ON_TARGET = 0.68  # share of the fine network's fresh crops that are placed on an object
 _ON_MISTAKE = 0.15  # share of the crops that are placed on a recent false alarm
