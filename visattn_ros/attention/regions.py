@@ -17,9 +17,9 @@ _PADDING = 1.5  # cells on each side: the smallest targets' boxes are the least 
 _SEEN_COARSELY = 8  # cells; a smaller target comes more and more from the fine search, if any
 # The score that a proposal needs rises with its area, from `min_score` for a small one.
 # Tuned on validation scenes, for the most targets covered in the least area.
-_SMALL = 0.002  # of the frame
+_SMALL = 0.004  # of the frame
 _DEMAND_EXPONENT = 1.3
-_ALWAYS_WORTH = 0.055
+_ALWAYS_WORTH = 0.09
 
 
 def worth_searching(proposals: Detections, grid: Size, min_score: float) -> Detections:

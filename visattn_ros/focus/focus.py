@@ -25,7 +25,7 @@ USUAL_PERIOD = 1 / 30  # seconds between frames whose times do not tell
 _JUMP_SECONDS = 1.0
 # Beside the frames that are looked at, attention runs this often while something moves. In a large
 # frame its fine search goes on whether or not, since the motion cue misses the smallest objects.
-_ATTEND_SECONDS, _SEARCH_SECONDS = 0.16, 0.6
+_ATTEND_SECONDS, _SEARCH_SECONDS = 0.125, 0.6
 _ROUNDING = 1e-6  # of times
 
 
