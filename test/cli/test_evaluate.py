@@ -155,6 +155,6 @@ def test_saliency_predicts_free_viewing(evaluate, data):
 
 def test_the_bundled_model_keeps_its_targets(evaluate, data):
     targets = evaluate(data / "scenes" / "test", "--targets", "person,car,tree")["targets"]
-    assert targets["person"]["all"]["kept@5"]["value"] >= 0.89
-    assert targets["car"]["all"]["kept@5"]["value"] >= 0.85
+    assert targets["person"]["all"]["kept@5"]["value"] >= 0.92
+    assert targets["car"]["all"]["kept@5"]["value"] >= 0.88
     assert targets["tree"]["all"]["on_mask@5"]["value"] >= 0.80
