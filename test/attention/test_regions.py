@@ -96,3 +96,9 @@ def test_past_the_limit_a_doubtful_region_is_merged_only_into_a_crowd(confident,
     kept = at_most(regions, confident).boxes
     assert len(kept) == confident
     assert list(geometry.share_inside(boxes, kept).max(axis=1) > 0.99) == [True] * confident + held
+
+
+def test_after_a_fine_search_a_weak_proposal_must_be_smaller():
+    weak = Detections.of_label("person", geometry.as_boxes([0, 0, 5, 8]), np.array([0.003]))
+    mask = np.ones((200, 200), bool)
+    assert [len(select(weak, mask, (100, 100), 0.002, cell).boxes) for cell in (1, 0.2)] == [1, 0]

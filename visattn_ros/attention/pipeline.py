@@ -128,7 +128,7 @@ class Attention:
             parts = regions.connected_parts(target, mask, chances, seen.grid)
             parts = regions.select(parts, mask, seen.grid, settings.min_score)
             return TargetResult(cues, fused, mask, presence, parts, parts)
-        proposals = regions.select(proposals, mask, seen.grid, settings.min_score)
+        proposals = regions.select(proposals, mask, seen.grid, settings.min_score, seen.finest_cell)
         around = regions.around(proposals, settings.margin, seen.grid, seen.finest_cell)
         return TargetResult(cues, fused, mask, presence, proposals, around)
 

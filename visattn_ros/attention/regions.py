@@ -22,16 +22,24 @@ _DEMAND_EXPONENT = 1.3
 _ALWAYS_WORTH = 0.09
 
 
-def worth_searching(proposals: Detections, grid: Size, min_score: float) -> Detections:
-    """A larger one costs more to search, so it needs more than `min_score`, up to a limit."""
-    demand = (geometry.areas(proposals.boxes) / (grid[0] * grid[1] * _SMALL)) ** _DEMAND_EXPONENT
+def worth_searching(
+    proposals: Detections, grid: Size, min_score: float, finest_cell: float = 1
+) -> Detections:
+    """A larger one costs more to search, so it needs more than `min_score`, up to a limit.
+
+    After a fine search, whose many small finds take area too, less of the frame counts as small.
+    """
+    small = grid[0] * grid[1] * _SMALL * finest_cell**0.5
+    demand = (geometry.areas(proposals.boxes) / small) ** _DEMAND_EXPONENT
     needed = np.maximum(min_score, np.minimum(min_score * demand, _ALWAYS_WORTH))
     return proposals.where(proposals.scores >= needed)
 
 
-def select(proposals: Detections, mask: Array, grid: Size, min_score: float) -> Detections:
+def select(
+    proposals: Detections, mask: Array, grid: Size, min_score: float, finest_cell: float = 1
+) -> Detections:
     """Those worth searching. The least likely must reach into the mask, unless it is overfull."""
-    likely = worth_searching(proposals, grid, min_score)
+    likely = worth_searching(proposals, grid, min_score, finest_cell)
     filled = geometry.areas(likely.boxes[likely.scores >= CONFIDENT]).sum() / (grid[0] * grid[1])
     if not len(likely.scores) or filled > np.count_nonzero(mask) / mask.size:
         return likely
