@@ -5,7 +5,6 @@ from typing import NamedTuple
 import cv2
 
 from visattn_ros.common.arrays import Image
-from visattn_ros.common.images import resize, scaled_size, size_of
 
 _SPAN = 190  # grey levels that a dull frame is stretched to; daylight frames have more
 _MOST_GAIN = 8.0
@@ -19,12 +18,12 @@ class Levels(NamedTuple):
     offset: float = 0.0
 
     @classmethod
-    def of(cls, image: Image) -> "Levels":
+    def of(cls, image: Image, quarter: Image) -> "Levels":
         """What spreads this picture's levels out, without clipping anything but specks.
 
+        They are read from its copy at a `quarter` of the size, where noise has mostly averaged out.
         A picture that is little but noise, as behind a lens cap, is left as it is.
         """
-        quarter = resize(image, scaled_size(size_of(image), 0.25))  # noise has mostly averaged out
         low, high = cv2.minMaxLoc(quarter.reshape(len(quarter), -1))[:2]
         if high - low >= _SPAN or high == low:
             return cls()

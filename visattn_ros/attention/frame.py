@@ -28,7 +28,7 @@ def working_size(size: Size, resolution: int = 0) -> Size:
 class Frame:
     """`image` is the working picture: upright, blank where ignored, with its contrast restored.
 
-    `cells` has one pixel for each cell of the map.
+    `half` and `quarter` are smaller copies, and `cells` has one pixel for each cell of the map.
     """
 
     def __init__(
@@ -41,18 +41,11 @@ class Frame:
             plain = plain.copy()
             plain[ignored] = cv2.mean(plain, (~ignored).view(np.uint8))[:3]
         self.grid = plain.shape[1] // CELL, plain.shape[0] // CELL
-        self.levels = Levels.of(plain)
-        self.image = self.levels.applied(plain)
+        half = resize(plain, (self.grid[0] * 4, self.grid[1] * 4))
+        quarter = resize(half, (self.grid[0] * 2, self.grid[1] * 2))
+        self.levels = Levels.of(plain, quarter)
+        self.image, self.half, self.quarter = map(self.levels.applied, (plain, half, quarter))
         self.gamma = gamma_for(self.image)  # with which the networks see it
-
-    # The smaller copies are made by whichever cue first needs them, while the network runs.
-    @cached_property
-    def half(self) -> Image:
-        return resize(self.image, (self.grid[0] * 4, self.grid[1] * 4))
-
-    @cached_property
-    def quarter(self) -> Image:
-        return resize(self.half, (self.grid[0] * 2, self.grid[1] * 2))
 
     @cached_property
     def cells(self) -> Image:

@@ -17,7 +17,8 @@ def from_xywh(values: ArrayLike) -> Boxes:
 
 
 def from_centres(centres_xy: Array, sizes_wh: Array) -> Boxes:
-    return np.hstack([centres_xy - sizes_wh / 2, centres_xy + sizes_wh / 2])
+    reach = sizes_wh / 2
+    return np.concatenate([centres_xy - reach, centres_xy + reach], axis=1)
 
 
 def centres(boxes: Boxes) -> Array:
@@ -49,7 +50,8 @@ def scale(boxes: Boxes, old: Size, new: Size) -> Boxes:
 
 def to_pixels(boxes: Boxes, size: Size) -> Boxes:
     """The smallest whole-pixel boxes that hold these, inside the frame."""
-    return clip(np.hstack([np.floor(boxes[:, :2]), np.ceil(boxes[:, 2:])]), size).astype(np.int64)
+    outer = np.concatenate([np.floor(boxes[:, :2]), np.ceil(boxes[:, 2:])], axis=1)
+    return clip(outer, size).astype(np.int64)
 
 
 def intersections(a: Boxes, b: Boxes) -> Array:

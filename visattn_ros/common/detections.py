@@ -25,7 +25,7 @@ class Detections(NamedTuple):
 
     @classmethod
     def of_label(cls, label: str, boxes: Boxes, scores: Array) -> "Detections":
-        return cls(boxes, scores, np.full(len(scores), label))
+        return cls(boxes, scores, np.array([label]).repeat(len(scores)))
 
     @classmethod
     def from_detector(cls, output: tuple[Any, Any, Any]) -> "Detections":
@@ -50,7 +50,7 @@ class Detections(NamedTuple):
         return Detections(self.boxes[index], self.scores[index], self.labels[index])
 
     def best_first(self) -> "Detections":
-        return self.where(np.argsort(-self.scores, kind="stable"))
+        return self.where((-self.scores).argsort(kind="stable"))
 
     def with_boxes(self, boxes: Boxes) -> "Detections":
         return Detections(boxes, self.scores, self.labels)

@@ -1,8 +1,10 @@
-"""Pair two sets of boxes by their overlap."""
+"""Pair boxes, or drop those that repeat others, by their overlap."""
 
+import cv2
 import numpy as np
 
-from visattn_ros.common.arrays import Array
+from visattn_ros.common import boxes as geometry
+from visattn_ros.common.arrays import Array, Boxes
 
 UNMATCHED = -1
 
@@ -17,3 +19,9 @@ def greedy_match(overlap: Array, least: float) -> Array:
             columns[row] = column
             free[:, column] = 0
     return columns
+
+
+def distinct(boxes: Boxes, scores: Array, most_iou: float) -> Array:
+    """Indices of the boxes that greedy non-maximum suppression keeps, best first."""
+    xywh = np.concatenate([boxes[:, :2], geometry.sizes(boxes)], axis=1)
+    return np.array(cv2.dnn.NMSBoxes(xywh.tolist(), scores.tolist(), 0, most_iou), int).ravel()

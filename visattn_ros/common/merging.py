@@ -4,6 +4,8 @@ import numpy as np
 
 from visattn_ros.common.arrays import Array, Boxes
 
+_OUTWARDS = np.array([-1.0, -1, 1, 1])
+
 
 def merge(boxes: Boxes, price: Array | None = None, most: int | None = None) -> tuple[Boxes, Array]:
     """Join boxes wherever one around both costs no more than the two, and on until `most` are left.
@@ -12,9 +14,8 @@ def merge(boxes: Boxes, price: Array | None = None, most: int | None = None) -> 
     Gives the boxes in the order of their first members, and each input's index among them.
     """
     # Joining two of these rows is taking the greater of each column.
-    rows = np.column_stack(
-        [boxes * (-1.0, -1, 1, 1), np.ones(len(boxes)) if price is None else price]
-    )
+    rows = np.empty((len(boxes), 5))
+    rows[:, :4], rows[:, 4] = boxes * _OUTWARDS, 1 if price is None else price
     group = np.arange(len(rows))
     while len(rows) > 1:
         index = np.arange(len(rows))
@@ -24,29 +25,31 @@ def merge(boxes: Boxes, price: Array | None = None, most: int | None = None) -> 
         joined = np.maximum(rows[first], rows[second])
         rows[first], index[second] = joined, first
         # A joined box takes in all that it now holds at once. In a crowd, one a round is slow.
-        is_held: Array = np.all(rows[:, None] <= joined, axis=2)
+        is_held: Array = (rows[:, None] <= joined).all(axis=2)
         is_held[first] = is_held[second] = False
-        held, holders = np.nonzero(is_held)
+        held, holders = is_held.nonzero()
         index[held] = first[holders]
-        kept = index == np.arange(len(rows))
-        rows, group = rows[kept], (np.cumsum(kept) - 1)[index[group]]
-    order = np.argsort(np.unique(group, return_index=True)[1])
-    return rows[order, :4] * (-1, -1, 1, 1), np.argsort(order)[group]
+        kept = (index == np.arange(len(rows))).nonzero()[0]
+        rows, group = rows[kept], kept.searchsorted(index[group])
+    order = np.array(list(dict.fromkeys(group.tolist())), int)
+    return rows[order, :4] * _OUTWARDS, order.argsort()[group]
 
 
 def _pairs(rows: Array, surplus: int) -> tuple[Array, Array]:
     """Boxes that are each other's best choice, and so can all be joined in one round."""
 
     def greater(column: Array) -> Array:
-        return np.maximum.outer(column, column)
+        return np.maximum(column[:, None], column)
 
-    left, top, right, bottom, price = np.ascontiguousarray(rows.T)
+    left, top, right, bottom, price = rows.T.copy()
     joined = (greater(left) + greater(right)) * (greater(top) + greater(bottom)) * greater(price)
-    saving = np.add.outer(joined.diagonal(), joined.diagonal()) - joined
-    np.fill_diagonal(saving, -np.inf)
-    index, partner = np.arange(len(rows)), saving.argmax(axis=1)
+    index, own = np.arange(len(rows)), joined.diagonal()
+    saving = own[:, None] + own - joined
+    saving[index, index] = -np.inf
+    partner = saving.argmax(axis=1)
     first = index[(partner[partner] == index) & (index < partner)]
     savings = saving[first, partner[first]]
-    count = int(np.count_nonzero(savings >= 0)) or min(surplus, -(-len(first) // 2))
-    first = first[np.argsort(-savings, kind="stable")[:count]]
-    return first, partner[first]
+    chosen = first[savings >= 0]
+    if surplus and not len(chosen):
+        chosen = first[(-savings).argsort(kind="stable")[: min(surplus, -(-len(first) // 2))]]
+    return chosen, partner[chosen]

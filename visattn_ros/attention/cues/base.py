@@ -58,17 +58,16 @@ def peaks(
     values: Map, least: float, limit: int, around: Array | None = None
 ) -> tuple[Array, Array]:
     """Rows and columns of the highest peaks, best first."""
-    rows, columns = np.nonzero(is_peak(values, least, around))
-    order = np.argsort(-values[rows, columns], kind="stable")[:limit]
-    return rows[order], columns[order]
+    cells = is_peak(values, least, around).ravel().nonzero()[0]
+    order = (-values.take(cells)).argsort(kind="stable")[:limit]
+    return divmod(cells[order], values.shape[1])
 
 
 def non_max_suppression(parts: Sequence[Detections], grid: Size, overlap: float) -> Detections:
     """Several scales' proposals in one list, without those that repeat a better one."""
-    found = Detections.joined(parts)
-    if not len(found.scores):
-        return found
-    found = found.clipped(grid)
+    found = Detections.joined(parts).clipped(grid)
     found = found.where(geometry.areas(found.boxes) > 0).best_first()
-    repeats = np.triu(geometry.iou(found.boxes, found.boxes), 1).max(axis=0, initial=0)
-    return found.where(repeats <= overlap)
+    if len(found.scores) < 2:
+        return found
+    best_alike = (geometry.iou(found.boxes, found.boxes) > overlap).argmax(axis=1)
+    return found.where(best_alike == np.arange(len(best_alike)))

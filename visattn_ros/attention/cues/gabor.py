@@ -29,10 +29,18 @@ def oriented_energy(grey: Map, orientations: int) -> Array:
     """(rows, orientations, columns) magnitudes of quadrature Gabor pairs."""
     rows, columns = grey.shape
     padded = cv2.copyMakeBorder(grey, *(_SIDE // 2,) * 4, cv2.BORDER_REFLECT)
-    down, across = padded.strides
-    shifts: Array = np.ndarray(
-        (rows, _SIDE, _SIDE, columns), np.float32, padded, 0, (down, down, across, across)
-    )
+    # With each row's sideways shifts stored in turn, a row's neighbourhoods are one run of memory.
+    shifted = _view(
+        padded, (len(padded), _SIDE, columns), (*padded.strides, padded.itemsize)
+    ).copy()
+    around = _view(shifted, (rows, _SIDE**2, columns), shifted.strides)
     # One small product for each row: these stay below the size at which BLAS starts threads.
-    squares = np.square(_kernels(orientations) @ shifts.reshape(rows, -1, columns))
-    return np.sqrt(squares[:, :orientations] + squares[:, orientations:])
+    squares = _kernels(orientations) @ around
+    squares *= squares
+    energy = squares[:, :orientations] + squares[:, orientations:]
+    return np.sqrt(energy, out=energy)  # cv2.magnitude's last digit changes from run to run
+
+
+def _view(values: Array, shape: tuple[int, ...], strides: tuple[int, ...]) -> Array:
+    """As `as_strided`, at a fraction of its cost, and checked against the array's bounds."""
+    return np.ndarray(shape, values.dtype, values, 0, strides)

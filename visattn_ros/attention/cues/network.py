@@ -11,7 +11,6 @@ from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-import cv2
 import numpy as np
 
 from visattn_ros.attention.calibration import sigmoid
@@ -23,6 +22,7 @@ from visattn_ros.common import boxes as geometry
 from visattn_ros.common.arrays import Array, Image, Map, Size
 from visattn_ros.common.detections import Detections
 from visattn_ros.common.images import ALIGN, aligned, resize, size_of
+from visattn_ros.common.matching import distinct
 from visattn_ros.common.runtime import open_session
 
 CHANNELS = 5  # for each target: heat logit; centre offset x, y; log width, height (in cells)
@@ -176,10 +176,9 @@ def _proposals(target: str, cells: Array) -> Detections:
     # peaks count too, if the box that they give is not that of a better cell.
     rows, columns = peaks(logits, _LEAST_LOGIT, _MOST_PEAKS, _COLUMN)
     values = cells[:, rows, columns].T
-    centres, sizes = np.column_stack([columns, rows]) + 0.5 + values[:, 1:3], np.exp(values[:, 3:])
+    centres, sizes = np.array([columns, rows]).T + 0.5 + values[:, 1:3], np.exp(values[:, 3:])
     boxes, scores = geometry.from_centres(centres, sizes), sigmoid(values[:, 0])
-    distinct = cv2.dnn.NMSBoxes(np.hstack([boxes[:, :2], sizes]), scores, 0, _REPEAT)
-    kept = np.array(distinct, int).ravel()
+    kept = distinct(boxes, scores, _REPEAT)
     clear = np.count_nonzero(values[kept, 0] >= _CLEAR_LOGIT)
     kept = kept[: max(clear, _MOST_UNCLEAR, logits.size // 30)]
     return Detections.of_label(target, boxes[kept], scores[kept])

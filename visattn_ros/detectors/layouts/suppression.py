@@ -1,13 +1,12 @@
 """Non-maximum suppression within each class, for layouts that answer at every anchor."""
 
-from typing import Any
-
 import cv2
 import numpy as np
 
 from visattn_ros.common import boxes as geometry
 from visattn_ros.common.arrays import Array, Size
 from visattn_ros.common.detections import Detections
+from visattn_ros.common.matching import distinct
 from visattn_ros.detectors.layouts.turned import upright_boxes
 
 _OVERLAP = 0.45  # the IoU of YOLOX's own demo
@@ -29,11 +28,7 @@ def non_max_suppression(
         return found
     shifts = classes[:, None] * _APART * max(size)
     if angles is None:
-        apart = np.hstack([boxes[:, :2] + shifts, sizes]).tolist()
-        kept: Any = cv2.dnn.NMSBoxes(apart, scores.tolist(), 0, _OVERLAP)
-    else:
-        columns = (centres + shifts).tolist(), sizes.tolist(), np.degrees(angles).tolist()
-        kept = cv2.dnn.NMSBoxesRotated(
-            list(zip(*columns, strict=True)), scores.tolist(), 0, _OVERLAP
-        )
+        return found.where(distinct(boxes + shifts, scores, _OVERLAP))
+    columns = (centres + shifts).tolist(), sizes.tolist(), np.degrees(angles).tolist()
+    kept = cv2.dnn.NMSBoxesRotated(list(zip(*columns, strict=True)), scores.tolist(), 0, _OVERLAP)
     return found.where(np.array(kept, int).ravel())

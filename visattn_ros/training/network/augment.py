@@ -6,6 +6,7 @@ import numpy as np
 from visattn_ros.attention.contrast import Levels
 from visattn_ros.attention.shadows import gamma_for, lifted
 from visattn_ros.common.arrays import Image, Size
+from visattn_ros.common.images import resize, scaled_size, size_of
 
 _LEVELS = np.linspace(0, 1, 256, dtype=np.float32)[:, None]
 
@@ -58,5 +59,5 @@ def _noisy(image: Image, reach: int, rng: np.random.Generator) -> Image:
 
 
 def _restored(image: Image) -> Image:
-    image = Levels.of(image).applied(image)
+    image = Levels.of(image, resize(image, scaled_size(size_of(image), 0.25))).applied(image)
     return lifted(image, gamma_for(image))
