@@ -1,7 +1,7 @@
 """Run the cues on a frame."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from visattn_ros.attention import fine_search
 from visattn_ros.attention.cues import CUES
-from visattn_ros.attention.cues.base import Evidence, Resources
+from visattn_ros.attention.cues.base import Cue, Evidence, Resources
 from visattn_ros.attention.cues.network import NetworkFeatures
 from visattn_ros.attention.frame import CELL, Frame
 from visattn_ros.attention.fusion import unit_range
@@ -51,8 +51,12 @@ class Observer:
     def __init__(self, resources: Resources) -> None:
         self._pool, self._areas = resources.pool, resources.model.areas
         self.cues = {name: kind.load(resources) for name, kind in CUES.items()}
+        features = self.cues["features"]
+        if isinstance(features, NetworkFeatures):
+            features = partial(features, shapes_heat=False)
+        self.proposing_cues = {"features": features}  # all that proposals need
 
-    def whole(self, frame: Frame, cues: Sequence[str], targets: Sequence[str]) -> Observation:
+    def whole(self, frame: Frame, cues: Mapping[str, Cue], targets: Sequence[str]) -> Observation:
         """Run these cues on the whole frame, together."""
         seen = Observation(frame.size, frame.grid, {}, {}, frame.upright.rotation)
         if frame.is_flat:  # the features would answer to nothing but the frame's border
@@ -61,7 +65,7 @@ class Observer:
 
         def run(name: str) -> None:
             start = time.perf_counter()
-            seen.evidence[name] = self.cues[name](frame, targets)
+            seen.evidence[name] = cues[name](frame, targets)
             seen.seconds[name] = time.perf_counter() - start
 
         self._pool.run([partial(run, name) for name in cues])

@@ -1,13 +1,13 @@
 """The pipeline: frame, cues, fusion, mask, regions."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from visattn_ros.attention import fine_search, regions
-from visattn_ros.attention.cues import CUES, PAPER_WEIGHTS
-from visattn_ros.attention.cues.base import Resources
+from visattn_ros.attention.cues import PAPER_WEIGHTS
+from visattn_ros.attention.cues.base import Cue, Resources
 from visattn_ros.attention.frame import Frame
 from visattn_ros.attention.fusion import fuse, top_share, unit_range
 from visattn_ros.attention.ignoring import Ignoring
@@ -48,7 +48,9 @@ class Attention:
 
     def observe(self, image: Image, memory: SearchMemory | None = None) -> Observation:
         """Run the cues on the whole frame, then search a large one for small targets."""
-        cues = tuple(CUES) if self.settings.targets else ("saliency",)
+        cues = self._observer.cues
+        if not self.settings.targets:
+            cues = {"saliency": cues["saliency"]}
         return self._observe(
             self.upright(image), cues, self.settings.targets or (SALIENT,), True, memory
         )
@@ -69,7 +71,7 @@ class Attention:
             return self._decide(self.observe(frame.camera_image)).proposals
         if others and self.settings.features == "network":
             targets += tuple(t for t in self.model.targets if t not in (*targets, *areas))
-        seen = self._observe(frame, ("features",), targets, finely, memory)
+        seen = self._observe(frame, self._observer.proposing_cues, targets, finely, memory)
         found = Detections.joined(self._calibrated(seen, target)[1] for target in targets)
         found = regions.worth_searching(found, seen.grid, self.settings.min_score)
         return found.best_first().scaled(seen.grid, seen.size)
@@ -101,7 +103,7 @@ class Attention:
     def _observe(
         self,
         upright: Upright,
-        cues: Sequence[str],
+        cues: Mapping[str, Cue],
         targets: Sequence[str],
         finely: bool,
         memory: SearchMemory | None,

@@ -18,8 +18,14 @@ def pack_first(sizes: Array, room: Size) -> tuple[Array, Array]:
     As many of the first as fit, and then any of the next few that fill a gap.
     """
 
+    listed = sizes.tolist()
+
     def overflows(chosen: list[int]) -> bool:
-        return bool((_shelves(sizes[chosen], room[0]) + sizes[chosen] > room).any())
+        own = [listed[index] for index in chosen]
+        return sum(w * h for w, h in own) > room[0] * room[1] or any(
+            x + w > room[0] or y + h > room[1]
+            for (x, y), (w, h) in zip(_shelves(own, room[0]), own, strict=True)
+        )
 
     most = np.count_nonzero(sizes.prod(axis=1).cumsum() <= room[0] * room[1])
     count = bisect_left(range(1, most + 1), True, key=lambda n: overflows(list(range(n))))
@@ -27,7 +33,8 @@ def pack_first(sizes: Array, room: Size) -> tuple[Array, Array]:
     for index in range(count + 1, min(count + 1 + _GAP_FILLERS, len(sizes))):
         if not overflows([*chosen, index]):
             chosen.append(index)
-    return np.array(chosen, int), _shelves(sizes[chosen], room[0])
+    corners = _shelves(sizes[chosen].tolist(), room[0])
+    return np.array(chosen, int), np.array(corners, int).reshape(-1, 2)
 
 
 def pack_tightly(sizes: Array, limit: Size) -> tuple[Array, Size]:
@@ -37,7 +44,7 @@ def pack_tightly(sizes: Array, limit: Size) -> tuple[Array, Size]:
     widths = {min(_rounded(max(widest, square * factor)), limit[0]) for factor in _WIDTHS_TRIED}
     layouts = []
     for width in sorted(widths | {limit[0]}):
-        corners = _shelves(sizes, width)
+        corners = np.array(_shelves(sizes.tolist(), width))
         right, bottom = (corners + sizes).max(axis=0)
         if bottom <= limit[1]:
             canvas = min(_rounded(right), limit[0]), min(_rounded(bottom), limit[1])
@@ -54,13 +61,13 @@ def _rounded(length: float) -> int:
     return int(-(-length // ALIGN)) * ALIGN
 
 
-def _shelves(sizes: Array, width: int) -> Array:
+def _shelves(sizes: list[list[int]], width: int) -> list[tuple[int, int]]:
     """Tallest first, each into the first free space that holds it, which it cuts in two."""
-    corners = np.zeros_like(sizes)
+    corners = [(0, 0)] * len(sizes)
     spaces: list[tuple[int, int, int, int]] = []
     top = 0
-    order = np.argsort(-sizes[:, 1], kind="stable")
-    for index, (w, h) in zip(order.tolist(), (sizes[order] + GAP).tolist(), strict=True):
+    for index in sorted(range(len(sizes)), key=lambda index: -sizes[index][1]):
+        w, h = sizes[index][0] + GAP, sizes[index][1] + GAP
         space = next((s for s in spaces if s[2] >= w and s[3] >= h), None)
         if space:
             spaces.remove(space)

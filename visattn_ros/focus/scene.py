@@ -1,6 +1,7 @@
 """What is known about an unbroken run of frames."""
 
 import math
+from functools import cached_property
 
 import numpy as np
 
@@ -32,7 +33,11 @@ class Scene:
         self.tiles_shown_at = view.time
         self.novel_change = self.revealed = self.activity = 0.0  # since the last whole-frame look
         self.search = SearchMemory(_SWEEP_SECONDS, carries=False)
-        self._motion_cue = MotionCue(view)
+
+    @cached_property
+    def _motion_cue(self) -> MotionCue:
+        """Made when the second frame comes, which for a still is never."""
+        return MotionCue(self.view)
 
     @property
     def view(self) -> View:

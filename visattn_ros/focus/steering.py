@@ -44,6 +44,8 @@ def anchor(tracks: Tracks, proposals: Detections, time: float) -> None:
 
 def steer(tracks: Tracks, proposals: Detections, view: View) -> None:
     """Pull each box towards attention's proposal for it, which stops drift."""
+    if not len(tracks):
+        return
     proposals = proposals.where(proposals.scores >= _LEAST_PROPOSAL)
     staleness = are_moving(tracks) * (view.time - tracks.confirmed_at) / _POSE_SECONDS
     offsets = tracks.offsets * np.exp(-staleness)[:, None]

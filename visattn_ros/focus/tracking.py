@@ -91,7 +91,8 @@ def confirm(tracks: Tracks, fresh: Tracks, expected: Array, view: View, smooth: 
         near = (overlap[rows, columns] > _CLOSE)[:, None]
         fresh.boxes[rows] += _SMOOTHING * near * (carried[columns] - fresh.boxes[rows])
 
-    others = np.setdiff1d(np.arange(len(tracks)), columns)
+    others = np.ones(len(tracks), bool)
+    others[columns] = False
     unconfirmed = tracks.where(others)
     unconfirmed.missed_at[unconfirmed.misses == 0] = view.time
     unconfirmed.misses += expected[others]

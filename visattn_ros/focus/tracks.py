@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -124,10 +125,15 @@ _COLUMNS = [column.name for column in fields(Tracks)]
 
 
 def _targets(labels: Array) -> Array:
-    names = (canonical(str(label)) for label in labels)
-    return np.array([ANY_TARGET if name.isdigit() else name for name in names], str)
+    return np.array([_target(str(label)) for label in labels.tolist()], str)
+
+
+@lru_cache(maxsize=1024)
+def _target(label: str) -> str:
+    name = canonical(label)
+    return ANY_TARGET if name.isdigit() else name
 
 
 def _could_be(own: Array, targets: Array) -> Array:
-    groups = np.array([targets_of(name)[-1] for name in own], str)
+    groups = np.array([targets_of(name)[-1] for name in own.tolist()], str)
     return (own[:, None] == targets) | (groups[:, None] == targets) | (own == ANY_TARGET)[:, None]

@@ -61,9 +61,12 @@ class NetworkFeatures:
         if graph := self._model.files.get(COARSE_FILE):
             self._coarse = open_session(graph, COARSE_FILE, 1, resources.device)
 
-    def __call__(self, frame: Frame, targets: Sequence[str]) -> dict[str, Evidence]:
+    def __call__(
+        self, frame: Frame, targets: Sequence[str], shapes_heat: bool = True
+    ) -> dict[str, Evidence]:
+        """Without `shapes_heat`, the maps are the fine network's own, and not fit for a mask."""
         jobs: list[Callable[[], Any]] = [
-            partial(self._small_objects, frame, targets),
+            partial(self._small_objects, frame, targets, shapes_heat),
             partial(self._large_objects, frame, targets),
         ]
         small, shrunken = self._pool.run(jobs)
@@ -71,10 +74,10 @@ class NetworkFeatures:
         for target in targets:
             (heat, proposals), (large, whole_frame) = small[target], shrunken[target]
             if proposals is not None:
-                for part in large:
-                    heat_maps.stamp(heat, part)
-                heat = heat_maps.sharpened(heat)
                 proposals = non_max_suppression([proposals, *large], frame.grid, 0.6)
+                if shapes_heat:
+                    heat_maps.stamp(heat, Detections.joined(large))
+                    heat = heat_maps.sharpened(heat)
             found[target] = Evidence(heat, proposals, tuple(whole_frame))
         return found
 
@@ -87,7 +90,7 @@ class NetworkFeatures:
         return {target: _proposals(target, self._channels(cells, target)) for target in targets}
 
     def _small_objects(
-        self, frame: Frame, targets: Sequence[str]
+        self, frame: Frame, targets: Sequence[str], shapes_heat: bool
     ) -> dict[str, tuple[Map, Detections | None]]:
         cells = self._cells(lifted(frame.image, frame.gamma))
         found: dict[str, tuple[Map, Detections | None]] = {}
@@ -96,7 +99,8 @@ class NetworkFeatures:
             if target in self._model.areas:
                 found[target] = sigmoid(own[0]), None
             else:
-                found[target] = heat_maps.of_centres(own), _proposals(target, own)
+                heat = heat_maps.of_centres(own) if shapes_heat else sigmoid(own[0])
+                found[target] = heat, _proposals(target, own)
         return found
 
     def _large_objects(self, frame: Frame, targets: Sequence[str]) -> dict[str, _Shrunken]:
