@@ -33,7 +33,8 @@ def test_the_fast_depthwise_gradients_are_pytorchs(side, stride):
 def test_a_network_survives_its_file_and_a_further_head(coarse):
     torch.manual_seed(0)
     images = torch.randint(0, 256, (8, 64, 96, 3), dtype=torch.uint8)
-    first = Network([2, 1], coarse, Widths(8, 16, 24, 32, 40))
+    widths = Widths(8, (16, 24, 8, 16, 24, 32), (40, 16, 8), 48 if coarse else 0)
+    first = Network([2, 1], coarse, widths)
     with torch.no_grad():
         for _, layer in first.layers():
             layer.norm.momentum = 1

@@ -11,20 +11,22 @@ from visattn_ros.attention.cues.network import CHANNELS
 from visattn_ros.training.network.depthwise import depthwise
 
 GREY = 114
-_DEEP_BLOCKS = ((512, 0, 5), (384, 0, 5), (512, 0, 3), (512, 0, 3))  # that the thin trunk lacks
+# For each block of the second and of the third stage: its depthwise kernel sizes.
+_SECOND_KERNELS = ((5, 5), (0, 3), (0, 3), (0, 3), (0, 3), (3, 0))
+_THIRD_KERNELS = ((3, 3), (5, 5), (0, 5), (0, 5), (0, 3), (0, 3))
 
 
 class Widths(NamedTuple):
     """Channels inside a trunk, in which stored networks differ."""
 
     stem: int  # of the layer that reaches stride 8
-    first: int  # of the second stage's blocks
-    middle: int
-    last: int
-    deep: int  # of the third stage's first block
+    second: tuple[int, ...]  # of each block of that stage
+    third: tuple[int, ...]
+    top: int = 0  # of the last layer, which the thin trunk lacks
 
 
-THIN, WIDE = Widths(48, 80, 64, 64, 144), Widths(96, 192, 192, 384, 576)
+THIN = Widths(48, (80, 64, 64, 64, 64, 64), (144, 192))
+WIDE = Widths(96, (192, 192, 192, 192, 192, 384), (576, 512, 512, 384, 512, 512), 960)
 
 
 class Layer(nn.Module):
@@ -94,27 +96,25 @@ class Block(nn.ModuleDict):
         return x + y if self.residual else y
 
 
-def trunk(thin: bool, widths: Widths | None = None) -> nn.ModuleList:
-    """Three stages, ending at strides 8, 16 and 32: ours, or MobileNetV4-small's own."""
+def trunk(thin: bool, widths: Widths) -> nn.ModuleList:
+    """Three stages, ending at strides 8, 16 and 32. With `WIDE`, they are MobileNetV4-small's."""
     a, c, d, e = (16, 48, 64, 96) if thin else (32, 64, 96, 128)
-    b, first, middle, last, deep = widths or (THIN if thin else WIDE)
-    stages = nn.ModuleList(
-        [
-            nn.Sequential(
-                Layer(3, a, 3, 2), Layer(a, a, 3, 2), Layer(a, a), Layer(a, b, 3, 2), Layer(b, c)
-            ),
-            nn.Sequential(
-                Block(c, first, d, 5, 5, 2),
-                *(Block(d, middle, d, 0, 3) for _ in range(4)),
-                Block(d, last, d, 3, 0),
-            ),
-            nn.Sequential(Block(d, deep, e, 3, 3, 2), Block(e, 192 if thin else 512, e, 5, 5)),
-        ]
-    )
-    if not thin:
-        blocks = (Block(e, wide, e, start, mid) for wide, start, mid in _DEEP_BLOCKS)
-        stages[2] = nn.Sequential(*stages[2].children(), *blocks, Layer(e, 960))
-    return stages
+    b = widths.stem
+    first = Layer(3, a, 3, 2), Layer(a, a, 3, 2), Layer(a, a), Layer(a, b, 3, 2), Layer(b, c)
+    second = _stage(c, widths.second, d, _SECOND_KERNELS)
+    third = _stage(d, widths.third, e, _THIRD_KERNELS)
+    if widths.top:
+        third.append(Layer(e, widths.top))
+    return nn.ModuleList([nn.Sequential(*first), second, third])
+
+
+def _stage(
+    inputs: int, widths: Sequence[int], outputs: int, kernels: Sequence[tuple[int, int]]
+) -> nn.Sequential:
+    stage = nn.Sequential(Block(inputs, widths[0], outputs, *kernels[0], stride=2))
+    for wide, (start, mid) in zip(widths[1:], kernels[1:], strict=False):
+        stage.append(Block(outputs, wide, outputs, start, mid))
+    return stage
 
 
 def _separable(inputs: int, outputs: int) -> nn.Sequential:
@@ -147,8 +147,8 @@ class Outputs(nn.Module):
 class Head(Outputs):
     """From the trunk's three stages to some targets' outputs."""
 
-    def __init__(self, targets: int, coarse: bool) -> None:
-        at_8, at_16, at_32, last = (64, 96, 960, 48) if coarse else (48, 64, 96, 32)
+    def __init__(self, targets: int, coarse: bool, top: int) -> None:
+        at_8, at_16, at_32, last = (64, 96, top, 48) if coarse else (48, 64, 96, 32)
         super().__init__(last, at_32 if coarse else 0, targets)
         self.from_32 = Layer(at_32, at_16, relu=False)
         self.at_16 = _separable(at_16, at_8)
@@ -170,8 +170,9 @@ class Network(nn.Module):
     def __init__(self, heads: Sequence[int], coarse: bool, widths: Widths | None = None) -> None:
         super().__init__()
         self.coarse = coarse
+        widths = widths or (WIDE if coarse else THIN)
         self.trunk = trunk(not coarse, widths)
-        self.heads = nn.ModuleList(Head(targets, coarse) for targets in heads)
+        self.heads = nn.ModuleList(Head(targets, coarse, widths.top) for targets in heads)
 
     def forward(self, images: Tensor) -> list[Tensor]:
         return self.read(self.stages(images))

@@ -1,6 +1,7 @@
 """Move a network between PyTorch and its ONNX file, which is the only stored copy."""
 
 import copy
+import fnmatch
 import io
 import re
 import warnings
@@ -108,8 +109,11 @@ def head_sizes(stored: Mapping[str, Tensor]) -> list[int]:
 
 
 def widths(stored: Mapping[str, Tensor]) -> Widths:
-    layers = "0.3", "1.0.pw_exp", "1.1.pw_exp", "1.5.pw_exp", "2.0.pw_exp"
-    return Widths(*(len(stored[f"trunk.{layer}.conv.weight"]) for layer in layers))
+    def of(layers: str) -> tuple[int, ...]:
+        names = sorted(fnmatch.filter(stored, f"trunk.{layers}.conv.weight"))
+        return tuple(len(stored[name]) for name in names)
+
+    return Widths(of("0.3")[0], of("1.?.pw_exp"), of("2.?.pw_exp"), *of("2.?"))
 
 
 @torch.no_grad()

@@ -13,7 +13,15 @@ from scipy.linalg import qr
 from torch import Tensor, nn
 from torch.nn.functional import unfold
 
-from visattn_ros.training.network.architecture import GREY, Block, Layer, Network, centred, trunk
+from visattn_ros.training.network.architecture import (
+    GREY,
+    WIDE,
+    Block,
+    Layer,
+    Network,
+    centred,
+    trunk,
+)
 
 BACKBONE = "timm/mobilenetv4_conv_small.e2400_r224_in1k"
 _FIRST_STAGE = ("blocks.0.0", "blocks.0.1", "blocks.1.0", "blocks.1.1")
@@ -59,7 +67,7 @@ def _layers(part: nn.Module) -> list[Layer]:
 
 def _wide_trunk() -> nn.ModuleList:
     weights = load_file(hf_hub_download(BACKBONE, "model.safetensors"))
-    stages = trunk(thin=False).eval()
+    stages = trunk(False, WIDE).eval()
     names = [("conv_stem", "bn1"), *((f"{n}.conv", f"{n}.bn1") for n in _FIRST_STAGE)]
     names += [
         (f"blocks.{stage + 1}.{index}.{name}.conv", f"blocks.{stage + 1}.{index}.{name}.bn")
