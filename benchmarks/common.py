@@ -25,6 +25,7 @@ from visattn_ros.io.labels.truth import Truth
 from visattn_ros.io.messages.types import serialize, typestore
 from visattn_ros.io.sources.source import Selection, SourceFrame
 
+TURN = 15  # pictures
 VIDEOS = ("mot16-09.mp4", "mot16-11b.mp4", "pets09.avi")
 _PEERS = {"yolox": "yolox_nano.onnx", "pysaliency": "A checkout of akisatok/pySaliencyMap"}
 
@@ -81,6 +82,20 @@ def timed(run: Callable[..., Any], *columns: Sequence[Any]) -> tuple[list[Any], 
     start = time.process_time()
     results = list(map(run, *columns))
     return results, (time.process_time() - start) / len(results) * 1e3
+
+
+def timed_in_turn(
+    runs: Mapping[str, Callable[..., Any]], *columns: Sequence[Any]
+) -> dict[str, tuple[list[Any], float]]:
+    """`timed` for each. They take turns every few rows, so that drift touches all alike."""
+    results: dict[str, list[Any]] = {name: [] for name in runs}
+    cpu = dict.fromkeys(runs, 0.0)
+    for first in range(0, len(columns[0]), TURN):
+        for name, run in runs.items():
+            found, mean = timed(run, *(column[first : first + TURN] for column in columns))
+            results[name] += found
+            cpu[name] += mean * len(found) / len(columns[0])
+    return {name: (results[name], cpu[name]) for name in runs}
 
 
 def people_rows(found: Sequence[Any], truths: Sequence[Truth], iou: float = 0.5) -> tuple[Any, int]:

@@ -5,7 +5,17 @@ from typing import Any
 
 import cv2
 import numpy as np
-from common import ap, labelled, parser, people_rows, show, still_reported, timed, yolox
+from common import (
+    ap,
+    labelled,
+    parser,
+    people_rows,
+    show,
+    still_reported,
+    timed,
+    timed_in_turn,
+    yolox,
+)
 
 from visattn_ros import Attention, FocusedDetector, OnnxDetector
 from visattn_ros.common import boxes as geometry
@@ -27,8 +37,9 @@ def load(name: str) -> tuple[list[Image], list[Any]]:
 
 def streets() -> None:
     images, truths = load("scenes/test")
-    alone, lone_cpu = timed(nano, images)
-    found, cpu = timed(detect := FocusedDetector(nano, attention), images)
+    detect = FocusedDetector(nano, attention)
+    runs = timed_in_turn({"alone": nano, "Focus": detect}, images)
+    (alone, lone_cpu), (found, cpu) = runs.values()
     kept = still_reported(found, alone, lambda labels: labels != "")
     rows = [
         ["alone", 1, ap(alone, truths), lone_cpu],
@@ -41,10 +52,13 @@ def only_targets() -> None:
     (images, truths), free = load("scenes/test"), yolox(arguments.yolox, arguments.threads)
     ways = {f"whole frame x{scale}": partial(at_scale, free, scale) for scale in SCALES}
     ways["only_targets"] = FocusedDetector(free, attention, only_targets=True)
-    rows = []
-    for name, way in ways.items():
-        found, cpu = timed(way, images)
-        rows.append([name, *recall_and_ap(*people_rows(found, truths), precision=0.8), cpu])
+    ways["only_targets, max_zoom 2"] = FocusedDetector(
+        free, attention, only_targets=True, max_zoom=2
+    )
+    rows = [
+        [name, *recall_and_ap(*people_rows(found, truths), precision=0.8), cpu]
+        for name, (found, cpu) in timed_in_turn(ways, images).items()
+    ]
     show("Street scenes, free input", rows, ["", "recall at precision .8", "AP50", "CPU ms"])
 
 

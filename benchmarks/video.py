@@ -7,7 +7,7 @@ from typing import Any
 
 import cv2
 import numpy as np
-from common import VIDEOS, ap, labelled, parser, show, still_reported, timed
+from common import VIDEOS, ap, labelled, parser, show, still_reported, timed, timed_in_turn
 from matplotlib.figure import Figure
 
 from visattn_ros import Attention, Focus, FocusedDetector, OnnxDetector
@@ -16,6 +16,7 @@ from visattn_ros.focus.baseline import FixedInterval
 from visattn_ros.io.sources.inputs import open_source
 
 LATE = 10  # frames that each look takes the detector
+STARTS = (0, 5, 10, 15, 20)  # frames left out, which changes those that get a look
 EFFORTS = (0.25, 0.5, 1, 2, 3)
 
 
@@ -26,8 +27,8 @@ def load(name: str) -> tuple[list[Image], list[float], list[Any]]:
 
 
 @cache
-def alone(name: str) -> tuple[list[Any], float]:
-    return timed(nano, load(name)[0])
+def alone(name: str) -> list[Any]:
+    return list(map(nano, load(name)[0]))
 
 
 def answered_late(images: Sequence[Image], times: Sequence[float]) -> Iterator[Any]:
@@ -47,8 +48,9 @@ def accuracy() -> None:
     for name in VIDEOS:
         images, times, truths = load(name)
         detect = FocusedDetector(nano, attention, video=True)
-        runs = {"alone": (*alone(name), 1.0)}
-        runs["Focus"] = *timed(detect, images, times), len(images) / detect.calls
+        ways = {"alone": lambda image, _: nano(image), "Focus": detect}
+        lone, focused = timed_in_turn(ways, images, times).values()
+        runs = {"alone": (*lone, 1.0), "Focus": (*focused, len(images) / detect.calls)}
         baseline = FixedInterval(nano, runs["Focus"][2])
         runs["baseline"] = *timed(baseline, images, times), len(images) / baseline.calls
         cv2.setNumThreads(1)
@@ -72,6 +74,21 @@ def accuracy() -> None:
     kept.append(["both, people in the bottom 45%", still_reported(*legs, lambda x: x == "person")])
     show("People", rows, ["", "", "saving", "AP50", "AP75", "boxes a frame", "CPU ms"])
     show("Still reported", kept)
+
+
+def starts() -> None:
+    """Which frames get a look is partly luck, so this shows how far one run's AP50 can be off."""
+    rows = []
+    for name in VIDEOS:
+        losses: dict[str, list[float]] = {"Focus": [], "Focus, late": []}
+        for start in STARTS:
+            images, times, truths = (column[start:] for column in load(name))
+            lone = ap(alone(name)[start:], truths)
+            found = list(map(FocusedDetector(nano, attention, video=True), images, times))
+            losses["Focus"].append(lone - ap(found, truths))
+            losses["Focus, late"].append(lone - ap(list(answered_late(images, times)), truths))
+        rows += [[name, way, np.mean(x), min(x), max(x)] for way, x in losses.items()]
+    show("AP50 lost, over several starts", rows, ["", "", "mean", "least", "most"])
 
 
 def stop_sign(side: int) -> tuple[Image, Image]:
@@ -156,8 +173,15 @@ def detr() -> None:
         detect = FocusedDetector(detector, attention, video=True)
         found, cpu = timed(detect, images, times)
         scores = ap(lone, truths[::5]), ap(found[::5], truths[::5])
-        rows.append([name, *scores, len(images) / detect.calls, lone_cpu, cpu])
-    show("DETR", rows, ["", "AP50 alone", "Focus", "saving", "CPU ms alone", "Focus"])
+        losses = [scores[0] - scores[1]]
+        for start in STARTS[1:]:
+            again = FocusedDetector(detector, attention, video=True)
+            found, scored = list(map(again, images[start:], times[start:])), truths[start::5]
+            losses.append(ap(lone[start // 5 :], scored) - ap(found[::5], scored))
+        spread = np.mean(losses), min(losses), max(losses)
+        rows.append([name, *scores, len(images) / detect.calls, lone_cpu, cpu, *spread])
+    headers = ["", "AP50 alone", "Focus", "saving", "CPU ms alone", "Focus"]
+    show("DETR", rows, [*headers, "mean loss over starts", "least", "most"])
 
 
 def chart() -> None:
@@ -177,7 +201,7 @@ def chart() -> None:
                 )
             )
         calls, ours, plain = zip(*points, strict=True)
-        axes.axhline(ap(alone(name)[0], truths), color="black", lw=1, label="every frame")
+        axes.axhline(ap(alone(name), truths), color="black", lw=1, label="every frame")
         axes.plot(calls, plain, "s--", color="grey", ms=4, label="fixed interval and flow")
         axes.plot(calls, ours, "o-", ms=4, label="visattn_ros")
         axes.plot(
@@ -190,9 +214,11 @@ def chart() -> None:
     figure.savefig(arguments.chart, dpi=100)
 
 
-PARTS = {part.__name__: part for part in (accuracy, entering, idle, detr, chart)}
+PARTS = {part.__name__: part for part in (accuracy, starts, entering, idle, detr, chart)}
 made = parser(__doc__, "yolox")
-made.add_argument("--only", nargs="+", choices=PARTS, default=["accuracy", "entering", "idle"])
+made.add_argument(
+    "--only", nargs="+", choices=PARTS, default=["accuracy", "starts", "entering", "idle"]
+)
 made.add_argument("--threads", type=int, default=2)
 made.add_argument("--model", default="", help="A model folder, in place of the bundled one")
 made.add_argument("--chart", type=Path, default="calls.png", help="Where `chart` draws")
