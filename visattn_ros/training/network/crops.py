@@ -15,10 +15,10 @@ from visattn_ros.common.images import size_of
 from visattn_ros.training.examples import Example
 from visattn_ros.training.network.architecture import GREY
 from visattn_ros.training.network.augment import degrade, lens_cap
-from visattn_ros.training.network.views import FINE, FRAME, TO_HALVE, Scale, View, Views
+from visattn_ros.training.network.views import TO_HALVE, Scale, View, Views
 
 _FALSE_ALARM = 0.3
-_LENS_CAPS, _COLLAGES = 0.008, 0.16  # shares of the crops
+_LENS_CAPS = 0.008  # share of the crops
 _MADE_UP = -1
 _LEAST_VISIBLE = 0.27  # of an object: a pair of legs is a person
 
@@ -69,7 +69,7 @@ class Crops:
             if kind < _LENS_CAPS:
                 crop.images[:] = lens_cap(self._scale.size, rng)
                 crop.heat_weight[:], crop.present[:] = 1, 0
-            elif kind < _COLLAGES and self._scale is FINE:
+            elif kind < _LENS_CAPS + self._scale.collages:
                 self._paint_collage(crop, rng)
             else:
                 view = self._views.draw(rng)
@@ -108,14 +108,13 @@ class Crops:
             even = image[: image.shape[0] // 2 * 2, : image.shape[1] // 2 * 2]
             image = cv2.resize(even, None, fx=0.5, fy=0.5)
             affine, zoom = affine * (2, 2, 1), zoom * 2
-        # A picture seldom fills a frame. Its mirror images do, and are taught nothing.
-        border = cv2.BORDER_REFLECT if self._scale is FRAME else cv2.BORDER_CONSTANT
+        border = cv2.BORDER_REFLECT if self._scale.mirrors else cv2.BORDER_CONSTANT
         image = _warp(image, affine, size_of(crop.images), GREY, border)
         crop.images[:] = degrade(image, rng, self._scale.most_blur)
         for channel, target in enumerate(self._targets):
             if target in example.truth.labelled:
                 self._draw(view, target, crop, channel)
-        if self._scale is FRAME:
+        if self._scale.mirrors:
             picture, grid = np.ones(example.size[::-1], np.uint8), size_of(crop.heat[0])
             crop.heat_weight[:] *= _warp(picture, view.affine / CELL, grid, 0)
 

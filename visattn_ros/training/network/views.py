@@ -21,12 +21,17 @@ class Scale(NamedTuple):
     too_large: float  # past this it is background, and the coarse network's to find
     usual: tuple[float, float]  # for an object that a crop is placed on
     most_blur: float  # a Gaussian's deviation
+    collages: float = 0  # share of the crops that are made of four views
+    mirrors: bool = (
+        False  # whether a picture's mirror images, which are taught nothing, fill a crop
+    )
 
 
-FINE = Scale((160, 160), 9, 144, 210, (12, 100), 1.7)
+FINE = Scale((160, 160), 9, 144, 210, (12, 100), 1.7, collages=0.152)
 COARSE = Scale(COARSE_SIZE, 14, np.inf, np.inf, (30, 120), 0.7)
 TO_HALVE = FINE._replace(smallest=24, largest=288, usual=(24, 110))  # for a quarter of a collage
-FRAME = FINE._replace(size=(384, 288), usual=(12, 130))  # nearly what the fine network runs on
+# Nearly what the fine network runs on. A picture seldom fills it.
+FRAME = FINE._replace(size=(384, 288), usual=(12, 130), collages=0, mirrors=True)
 
 _ON_TARGET = 0.68  # share of the fine network's fresh crops that are placed on an object
 _ON_MISTAKE = 0.15  # share of the crops that are placed on a recent false alarm
