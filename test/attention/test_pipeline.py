@@ -170,3 +170,12 @@ def test_only_live_settings_change_and_only_in_the_copy():
     assert geometry.areas(wider(image).boxes)[0] > geometry.areas(attention(image).boxes)[0]
     with pytest.raises(VisattnError, match="resolution is fixed"):
         attention.changed(resolution=640)
+
+
+def test_proposing_without_the_map_finds_the_same_confident_targets(attention, street):
+    expected = attention(street).proposals
+    found = attention.propose(attention.upright(street), others=True, finely=True, memory=None)
+    found = found.where(found.labels == "person")
+    count = np.count_nonzero(expected.scores >= 0.15)
+    assert count and np.allclose(found.boxes[:count], expected.boxes[:count])
+    assert np.allclose(found.scores[:count], expected.scores[:count])

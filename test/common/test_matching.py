@@ -3,8 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+from strategies import box_lists
 
-from visattn_ros.common.matching import UNMATCHED, greedy_match
+from visattn_ros.common import boxes as geometry
+from visattn_ros.common.matching import UNMATCHED, distinct, greedy_match
 
 
 @pytest.mark.parametrize(
@@ -30,3 +32,13 @@ def test_no_column_is_taken_twice_and_no_pair_is_left_over(overlap):
     assert (overlap[matched, columns[matched]] >= 0.3).all()
     assert (np.delete(overlap[~matched], columns[matched], axis=1) < 0.3).all()
     assert np.array_equal(overlap, before)
+
+
+@given(box_lists())
+def test_distinct_boxes_overlap_little_and_each_other_one_repeats_a_better_one(boxes):
+    kept = distinct(boxes, np.linspace(0.1, 0.9, len(boxes)), 0.4)
+    overlap = geometry.iou(boxes, boxes)
+    assert kept.tolist() == sorted(kept, reverse=True)
+    assert np.triu(overlap[np.ix_(kept, kept)], 1).max(initial=0) <= 0.4001
+    for dropped in set(range(len(boxes))) - set(kept):
+        assert overlap[dropped, kept[kept > dropped]].max() > 0.3999
