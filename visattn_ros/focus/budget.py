@@ -1,7 +1,7 @@
 """Ration the looks, so that a busy scene cannot take more than `effort` allows for long."""
 
 # At effort 1, a look is earned every so many frames, within these rates a second.
-_FRAMES_A_LOOK = 9.3
+_FRAMES_A_LOOK = 9.6
 _RATES = 2.7, 3.3
 _MOST_SAVED, _MOST_OWED = 2.0, 5.0  # looks
 _MOST_EAGER = 0.5  # savings beyond this are kept for a burst, and make a calm scene cost no more

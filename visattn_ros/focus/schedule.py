@@ -32,6 +32,8 @@ _LEFT_WAITING = 1.0
 # So much change may be an object coming in. It is looked at this often, nearly whatever is owed.
 _ALARMING_CHANGE, _ALARM_SECONDS, _ALARM = 0.3, 0.15, 40.0
 _MOST_ROUTINE = 4.0  # of any other need, which so leaves some of the budget for that
+# That limit lifts once a look is older than this, or a burst's debt would leave a busy scene blind.
+_USUAL_SECONDS = 0.3
 _SETTLING_SECONDS = 0.2  # after a look, in which a new proposal's need builds up
 _TILE_SECONDS = 0.5  # a small one's builds up at this pace for as long as no tile is shown
 _SURE = 0.3  # score of a small proposal that earns a look although nothing seems to move
@@ -67,7 +69,8 @@ def need(scene: Scene, settings: FocusSettings, targets: Sequence[str]) -> Need:
 
     whole = unsure[~tracks.needs_tile].sum() + new[~small].sum()
     whole += _CHANGE * scene.novel_change + _REVEALED * scene.revealed + _ACTIVITY * scene.activity
-    whole = min(whole, _MOST_ROUTINE)
+    overdue = max((time - scene.whole_look_at) / _USUAL_SECONDS, 1)
+    whole = min(whole, _MOST_ROUTINE * overdue**3)
     if scene.novel_change > _ALARMING_CHANGE and time - scene.whole_look_at > _ALARM_SECONDS:
         whole += _ALARM
     tiles = _TILE * (unsure[tracks.needs_tile].sum() + new[small].sum())
