@@ -22,9 +22,7 @@ class Scale(NamedTuple):
     usual: tuple[float, float]  # for an object that a crop is placed on
     most_blur: float  # a Gaussian's deviation
     collages: float = 0  # share of the crops that are made of four views
-    mirrors: bool = (
-        False  # whether a picture's mirror images, which are taught nothing, fill a crop
-    )
+    mirrors: bool = False  # whether mirror images, which are taught nothing, fill the crop
 
 
 FINE = Scale((160, 160), 9, 144, 210, (12, 100), 1.7, collages=0.152)
