@@ -1,9 +1,10 @@
 from itertools import pairwise
 
 import numpy as np
+import pytest
 from world import box_at, found, view
 
-from visattn_ros.focus import tracking
+from visattn_ros.focus import steering, tracking
 from visattn_ros.focus.flow import CameraMotion
 from visattn_ros.focus.tracks import Tracks
 
@@ -11,6 +12,10 @@ from visattn_ros.focus.tracks import Tracks
 def confirmed(*boxes):
     fresh = Tracks.starting(found(*boxes), 0.0)
     return tracking.confirm(Tracks.empty(), fresh, np.zeros(0, bool), view(0), smooth=True)
+
+
+def reported(tracks, time, targets=()):
+    return tracking.report(tracks, view(time), targets, verbatim=False)
 
 
 def test_the_box_of_a_person_who_comes_in_slowly_grows_with_them():
@@ -22,27 +27,50 @@ def test_the_box_of_a_person_who_comes_in_slowly_grows_with_them():
     assert left <= 0 and 40 < right < 55
 
 
-def test_a_carried_sliver_at_the_side_scores_lower_than_one_elsewhere():
-    tracks = confirmed((0, 30, 20, 230), (100, 30, 120, 230))
-    tracks.doubt += 0.01
-    reported = tracking.report(tracks, view(0.1), verbatim=False)
-    assert reported.boxes[:, 0].tolist() == [100, 0]
-    assert reported.scores[1] < 0.8 < reported.scores[0]
-
-
 def test_doubt_lowers_even_a_score_of_one():
     tracks = Tracks.starting(found(box_at(20), box_at(200), score=1.0), 0.0)
     tracks.doubt[0] = 1
-    fresh, doubted = tracking.report(tracks, view(0), verbatim=False).scores
+    fresh, doubted = reported(tracks, 0).scores
     assert fresh == 1 and doubted < 0.8
 
 
 def test_a_carried_box_behind_another_scores_lower_than_one_in_the_open():
     near, behind, apart = box_at(100, 90, 60, 120), box_at(110), box_at(220)
     tracks = Tracks.starting(found(near, behind, apart), 0.0)
-    at_rest = tracking.report(tracks, view(0.1), verbatim=False)
+    at_rest = reported(tracks, 0.1)
     assert at_rest.scores.tolist() == [0.9] * 3
     tracks.doubt += 0.01
-    carried = tracking.report(tracks, view(0.1), verbatim=False)
+    carried = reported(tracks, 0.1)
     assert carried.boxes[-1].tolist() == list(behind)
     assert carried.scores[-1] < 0.8 < carried.scores[1]
+
+
+def steered(label="person", doubt=0.2):
+    """Two carried boxes, of which attention proposes the second."""
+    tracks = Tracks.starting(found(box_at(20), box_at(200), label=label), 0.0)
+    tracks.doubt += doubt
+    steering.steer(tracks, found(box_at(200)), view(0.3))
+    return reported(tracks, 0.3, ["person"])
+
+
+def test_a_carried_target_keeps_its_score_only_while_attention_backs_it():
+    carried = steered()
+    assert carried.boxes[:, 0].tolist() == [200, 20]
+    assert carried.scores[0] == pytest.approx(0.9) and 0.5 < carried.scores[1] < 0.65
+
+
+@pytest.mark.parametrize("label", ["kite", "17"])
+def test_a_class_that_attention_may_not_know_needs_no_backing(label):
+    assert steered(label).scores.min() > 0.85
+
+
+def test_a_scene_at_rest_needs_no_backing():
+    assert steered(doubt=0).scores.tolist() == [0.9, 0.9]
+
+
+def test_a_small_target_stays_backed_while_the_fine_search_is_elsewhere():
+    tracks = Tracks.starting(found(box_at(20), box_at(200)), 0.0)
+    tracks.needs_tile[0] = True
+    steering.anchor(tracks, found(box_at(20), box_at(200)), 0.0)
+    steering.steer(tracks, found(), view(0.3))
+    assert reported(tracks, 0.3, ["person"]).boxes[:, 0].tolist() == [20, 200]

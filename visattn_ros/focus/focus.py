@@ -192,6 +192,6 @@ class Focus:
 
     def _report(self, tracks: Tracks, view: View) -> TrackedDetections:
         verbatim = self._is_still or self.settings.schedule == "every_frame"
-        found = tracking.report(tracks, view, verbatim)
+        found = tracking.report(tracks, view, self._targets, verbatim)
         rotation = self.attention.settings.rotation
         return found._replace(boxes=turned_boxes(found.boxes, view.size, -rotation))

@@ -33,6 +33,7 @@ def anchor(tracks: Tracks, proposals: Detections, time: float) -> None:
     proposals = proposals.where(proposals.scores >= _LEAST_PROPOSAL)
     overlap = geometry.iou(tracks.boxes, proposals.boxes) * tracks.could_be(proposals.labels)
     rows, columns = pairs(overlap)
+    _note_backing(tracks, overlap, proposals)
     tracks.supported[:] = False
     tracks.supported[rows] = proposals.scores[columns] >= _SUPPORTING_PROPOSAL
     tracks.supported_at[tracks.supported] = time
@@ -51,9 +52,8 @@ def steer(tracks: Tracks, proposals: Detections, view: View) -> None:
     offsets = tracks.offsets * np.exp(-staleness)[:, None]
     sizes = np.tile(geometry.sizes(tracks.boxes), 2)
     expected = geometry.clip(tracks.boxes + offsets * sizes, view.size)
-    rows, columns = pairs(
-        geometry.iou(expected, proposals.boxes) * tracks.could_be(proposals.labels)
-    )
+    alike = tracks.could_be(proposals.labels)
+    rows, columns = pairs(geometry.iou(expected, proposals.boxes) * alike)
 
     error = proposals.boxes[columns] - expected[rows]
     supporting = proposals.scores[columns] >= _SUPPORTING_PROPOSAL
@@ -78,6 +78,14 @@ def steer(tracks: Tracks, proposals: Detections, view: View) -> None:
     tracks.doubt[supported] *= _DOUBT_SUPPORTED
     tracks.supported = supported
     tracks.supported_at[supported] = view.time
+    overlap = geometry.iou(geometry.clip(tracks.boxes, view.size), proposals.boxes)
+    _note_backing(tracks, overlap * alike, proposals)
+
+
+def _note_backing(tracks: Tracks, overlap: Array, proposals: Detections) -> None:
+    """A small object keeps its best, since the fine search does not come to it each time."""
+    backing = np.max(proposals.scores * overlap**2, axis=1, initial=0)
+    tracks.backing = np.maximum(backing, tracks.backing * tracks.needs_tile)
 
 
 def _recover(tracks: Tracks, supported: Array, unclaimed: Detections, time: float) -> Array:

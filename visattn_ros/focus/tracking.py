@@ -3,6 +3,8 @@
 The constants were tuned on the benchmark videos, for AP50 and AP75 at an eighth of the calls.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from visattn_ros.common import boxes as geometry
@@ -10,7 +12,7 @@ from visattn_ros.common.arrays import Array
 from visattn_ros.common.matching import UNMATCHED, greedy_match
 from visattn_ros.focus.candidates import SAME
 from visattn_ros.focus.flow import CameraMotion, box_flow
-from visattn_ros.focus.tracks import TrackedDetections, Tracks
+from visattn_ros.focus.tracks import ANY_TARGET, TrackedDetections, Tracks
 from visattn_ros.focus.view import View
 
 _TRUSTED = 0.3  # share of a box's points from which flow alone moves it, without the motion model
@@ -26,8 +28,9 @@ _MOST_DOUBT = 3.0
 _GRACE_SECONDS, _GRACE_DOUBT = 0.5, 0.7  # most time since one miss, and doubt, to be still reported
 # Factors on a score's odds: for a unit of doubt, for a miss, and for what only tiles have shown.
 _DOUBTED_ODDS, _MISSED_ODDS, _TILE_ODDS = 0.14, 0.5, 0.5
-# And for a doubted box that lies wholly behind another, or is this thin at the frame's side.
-_HIDDEN_ODDS, _THIN_ODDS, _THIN = 0.37, 0.3, 0.25
+_HIDDEN_ODDS = 0.37  # for a doubted box that lies wholly behind another
+# For a box that attention does not back, and for one that it backs fully, from this age on.
+_UNBACKED_ODDS, _BACKED_ODDS, _FULL_BACKING, _BACKING_SECONDS = 0.2, 3.0, 0.5, 0.3
 _SUREST = 0.95  # a higher score falls as this one does, or a score of 1 would never fall
 _MOVING = 0.1  # of its own size a second
 
@@ -86,6 +89,7 @@ def confirm(tracks: Tracks, fresh: Tracks, expected: Array, view: View, smooth: 
     fresh.ids[rows] = tracks.ids[columns]
     fresh.velocities[rows], fresh.steps[rows] = tracks.velocities[columns], tracks.steps[columns]
     fresh.supported_at[rows] = tracks.supported_at[columns]
+    fresh.backing[rows] = tracks.backing[columns]
     fresh.needs_tile[rows] |= tracks.needs_tile[columns]
     if smooth:
         near = (overlap[rows, columns] > _CLOSE)[:, None]
@@ -109,15 +113,17 @@ def is_reported(tracks: Tracks, time: float) -> Array:
     return (tracks.misses == 0) | tracks.supported | in_grace & (tracks.doubt < _GRACE_DOUBT)
 
 
-def report(tracks: Tracks, view: View, verbatim: bool) -> TrackedDetections:
-    """Best first. A score is the detector's, lowered as the box becomes unsure.
+def report(tracks: Tracks, view: View, targets: Sequence[str], verbatim: bool) -> TrackedDetections:
+    """Best first. A score is at most the detector's, and falls as the box becomes unsure.
 
     `verbatim` keeps to the detector's last answer, without what helps between sparse looks.
     """
     factors = _DOUBTED_ODDS**tracks.doubt * _MISSED_ODDS**tracks.misses
     if not verbatim:
         factors *= np.where(tracks.needs_tile, _TILE_ODDS, 1)
-        factors *= np.where(tracks.doubt > 0, _odds_out_of_sight(tracks, view), 1)
+        if tracks.doubt.any():  # in a scene at rest, the detector's word holds
+            factors *= _odds_if_hidden(tracks) * _odds_by_backing(tracks, view.time, targets)
+            factors = np.minimum(factors, 1)
     scores = tracks.scores * factors / (1 - tracks.scores.clip(0, _SUREST) * (1 - factors))
     shown = np.flatnonzero(tracks.misses == 0 if verbatim else is_reported(tracks, view.time))
     shown = shown[np.argsort(-scores[shown], kind="stable")]
@@ -138,12 +144,21 @@ def pairs(likeness: Array, least: float = SAME) -> tuple[Array, Array]:
     return rows, columns[rows]
 
 
-def _odds_out_of_sight(tracks: Tracks, view: View) -> Array:
+def _odds_if_hidden(tracks: Tracks) -> Array:
     """Flow follows a box badly when little of its object shows."""
     hidden = geometry.share_inside(tracks.boxes, tracks.boxes) * _in_front(tracks)
-    widths, heights = geometry.sizes(geometry.clip(tracks.boxes, view.size)).T
-    is_thin = tracks.at_side & (widths < _THIN * heights)
-    return _HIDDEN_ODDS ** hidden.max(axis=1, initial=0) * np.where(is_thin, _THIN_ODDS, 1)
+    return _HIDDEN_ODDS ** (hidden.max(axis=1, initial=0) * (tracks.doubt > 0))
+
+
+def _odds_by_backing(tracks: Tracks, time: float, targets: Sequence[str]) -> Array:
+    """A carried box is likelier to be right if attention proposes it too.
+
+    A lack of backing counts only against the targets that attention was asked to find.
+    """
+    is_sought = tracks.could_be_any(targets) & (tracks.targets != ANY_TARGET)
+    backing = np.minimum(tracks.backing / _FULL_BACKING, 1)
+    odds = _BACKED_ODDS**backing * _UNBACKED_ODDS ** ((1 - backing) * is_sought)
+    return odds ** np.minimum((time - tracks.confirmed_at) / _BACKING_SECONDS, 1)
 
 
 def _in_front(tracks: Tracks) -> Array:

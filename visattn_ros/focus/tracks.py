@@ -55,6 +55,9 @@ class Tracks:
     missed_at: Array  # the time of the first of those
     supported: Array  # whether attention proposed it when it last ran
     supported_at: Array  # when it last did; -inf for never
+    backing: (
+        Array  # 0..1: how surely and exactly attention proposed this very box, when it last ran
+    )
     offsets: Array  # (N, 4) from the box to attention's proposal, as shares of its size
     at_edge: Array  # (N, 4) sides that the frame cut off when it was confirmed
     needs_tile: Array  # whether it takes an enlarged view to confirm it
@@ -77,6 +80,7 @@ class Tracks:
             misses=np.zeros(count, np.int64),
             supported=np.zeros(count, bool),
             supported_at=np.full(count, -np.inf),
+            backing=np.zeros(count),
             offsets=np.zeros((count, 4)),
             at_edge=np.zeros((count, 4), bool),
             needs_tile=np.zeros(count, bool),
