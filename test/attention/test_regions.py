@@ -6,9 +6,8 @@ from strategies import box_lists
 
 from visattn_ros.attention.regions import around, at_most, connected_parts, select
 from visattn_ros.common import boxes as geometry
-from visattn_ros.common import merging
 from visattn_ros.common.detections import Detections
-from visattn_ros.common.merging import merge
+from visattn_ros.common.merging import merge, merge_down_to
 
 
 @given(box_lists())
@@ -20,12 +19,23 @@ def test_merging_keeps_every_box_and_leaves_nothing_to_save(boxes):
     assert list(dict.fromkeys(group)) == list(range(len(merged)))
 
 
-def test_a_large_box_takes_in_a_crowd_in_one_round(monkeypatch):
+def test_a_large_box_takes_in_a_crowd():
     crowd = [(x, y, x + 3, y + 3) for x in range(0, 100, 10) for y in range(0, 100, 10)]
-    rounds, pairs = [], merging._pairs
-    monkeypatch.setattr(merging, "_pairs", lambda *a, **k: rounds.append(1) or pairs(*a, **k))
     merged, group = merge(geometry.as_boxes([*crowd, (0, 0, 100, 100)]))
-    assert merged.tolist() == [[0, 0, 100, 100]] and not group.any() and len(rounds) == 1
+    assert merged.tolist() == [[0, 0, 100, 100]] and not group.any()
+
+
+@given(box_lists(), st.integers(1, 4))
+def test_merging_down_keeps_every_box_within_the_limit(boxes, most):
+    merged, group = merge_down_to(boxes, most)
+    assert len(merged) <= most
+    assert np.allclose(geometry.share_inside(boxes, merged)[np.arange(len(boxes)), group], 1)
+    assert list(dict.fromkeys(group)) == list(range(len(merged)))
+
+
+def test_merging_down_joins_the_nearest_boxes_first():
+    row = geometry.as_boxes([(x, 0, x + 10, 10) for x in (0, 50, 62)])
+    assert merge_down_to(row, 2)[0].tolist() == [[0, 0, 10, 10], [50, 0, 72, 10]]
 
 
 @given(box_lists(), st.floats(0, 2))

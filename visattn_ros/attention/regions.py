@@ -7,7 +7,7 @@ from visattn_ros.common import boxes as geometry
 from visattn_ros.common.arrays import Array, Boxes, Map, Size
 from visattn_ros.common.detections import Detections
 from visattn_ros.common.images import size_of
-from visattn_ros.common.merging import merge
+from visattn_ros.common.merging import merge, merge_down_to
 
 CONFIDENT = 0.15  # a target with this score always lies in a region
 _POSSIBLE = 0.01  # one with this score gets a region outside the mask too, and keeps it in a crowd
@@ -45,13 +45,16 @@ def select(
         return likely
     size = size_of(mask)
     spans = geometry.to_pixels(geometry.scale(likely.boxes, grid, size), size).tolist()
-    in_mask = np.array([mask[y0:y1, x0:x1].any() for x0, y0, x1, y1 in spans], bool)
-    return likely.where(in_mask | (likely.scores >= _POSSIBLE))
+    kept = [
+        score >= _POSSIBLE or np.count_nonzero(mask[y0:y1, x0:x1]) > 0
+        for score, (x0, y0, x1, y1) in zip(likely.scores.tolist(), spans, strict=True)
+    ]
+    return likely.where(np.array(kept))
 
 
 def finding_cells(boxes: Boxes, finest_cell: float) -> Array:
     """For each box, about the side of a cell of the pass that found it, in those of the grid."""
-    return np.clip(np.sqrt(geometry.areas(boxes)) / _SEEN_COARSELY, finest_cell, 1)
+    return np.minimum(np.maximum(np.sqrt(geometry.areas(boxes)) / _SEEN_COARSELY, finest_cell), 1)
 
 
 def around(targets: Detections, margin: float, grid: Size, finest_cell: float = 1) -> Detections:
@@ -82,7 +85,7 @@ def at_most(regions: Detections, limit: int) -> Detections:
 
 
 def _merged(regions: Detections, most: int | None = None) -> Detections:
-    boxes, group = merge(regions.boxes, most=most)
+    boxes, group = merge_down_to(regions.boxes, most) if most else merge(regions.boxes)
     scores = np.zeros(len(boxes))
     np.maximum.at(scores, group, regions.scores)
     return Detections(boxes, scores, regions.labels[: len(boxes)])
