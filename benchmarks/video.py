@@ -1,7 +1,7 @@
 """A detector behind `Focus` on video: calls, accuracy and CPU time, beside the detector alone."""
 
-from collections.abc import Iterator, Sequence
-from functools import cache
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 
 from visattn_ros import Attention, Focus, FocusedDetector, OnnxDetector
 from visattn_ros.common.arrays import Image
+from visattn_ros.common.detections import Detector
 from visattn_ros.focus.baseline import FixedInterval
 from visattn_ros.io.sources.inputs import open_source
 
@@ -29,6 +30,12 @@ def load(name: str) -> tuple[list[Image], list[float], list[Any]]:
 @cache
 def alone(name: str) -> list[Any]:
     return list(map(nano, load(name)[0]))
+
+
+def answered_at_once(
+    detector: Detector, images: Sequence[Image], times: Sequence[float]
+) -> list[Any]:
+    return list(map(FocusedDetector(detector, attention, video=True), images, times))
 
 
 def answered_late(images: Sequence[Image], times: Sequence[float]) -> Iterator[Any]:
@@ -66,7 +73,7 @@ def accuracy() -> None:
             kept.append([f"{name}, other classes", share])
         else:
             low = [image[round(0.55 * len(image)) :] for image in images]
-            found = list(map(FocusedDetector(nano, attention, video=True), low, times))
+            found = answered_at_once(nano, low, times)
             lone = list(map(nano, low))
             share = still_reported(found, lone, lambda x: x == "person")
             legs = legs[0] + found, legs[1] + lone
@@ -76,18 +83,28 @@ def accuracy() -> None:
     show("Still reported", kept)
 
 
+def losses_over_starts(
+    follow: Callable[..., Iterable[Any]], name: str, lone: Sequence[Any], stride: int = 1
+) -> list[float]:
+    """The mean, least and most AP50 lost to the `lone` detections, of every `stride`th frame.
+
+    Which frames get a look is partly luck, so this shows how far one run can be off.
+    """
+    losses = []
+    for start in STARTS:
+        images, times, truths = (column[start:] for column in load(name))
+        found, truths = list(follow(images, times))[::stride], truths[::stride]
+        losses.append(ap(lone[start // stride :], truths) - ap(found, truths))
+    return [np.mean(losses), min(losses), max(losses)]
+
+
 def starts() -> None:
-    """Which frames get a look is partly luck, so this shows how far one run's AP50 can be off."""
-    rows = []
-    for name in VIDEOS:
-        losses: dict[str, list[float]] = {"Focus": [], "Focus, late": []}
-        for start in STARTS:
-            images, times, truths = (column[start:] for column in load(name))
-            lone = ap(alone(name)[start:], truths)
-            found = list(map(FocusedDetector(nano, attention, video=True), images, times))
-            losses["Focus"].append(lone - ap(found, truths))
-            losses["Focus, late"].append(lone - ap(list(answered_late(images, times)), truths))
-        rows += [[name, way, np.mean(x), min(x), max(x)] for way, x in losses.items()]
+    ways = {"Focus": partial(answered_at_once, nano), "Focus, late": answered_late}
+    rows = [
+        [name, way, *losses_over_starts(follow, name, alone(name))]
+        for name in VIDEOS
+        for way, follow in ways.items()
+    ]
     show("AP50 lost, over several starts", rows, ["", "", "mean", "least", "most"])
 
 
@@ -173,12 +190,7 @@ def detr() -> None:
         detect = FocusedDetector(detector, attention, video=True)
         found, cpu = timed(detect, images, times)
         scores = ap(lone, truths[::5]), ap(found[::5], truths[::5])
-        losses = [scores[0] - scores[1]]
-        for start in STARTS[1:]:
-            again = FocusedDetector(detector, attention, video=True)
-            found, scored = list(map(again, images[start:], times[start:])), truths[start::5]
-            losses.append(ap(lone[start // 5 :], scored) - ap(found[::5], scored))
-        spread = np.mean(losses), min(losses), max(losses)
+        spread = losses_over_starts(partial(answered_at_once, detector), name, lone, stride=5)
         rows.append([name, *scores, len(images) / detect.calls, lone_cpu, cpu, *spread])
     headers = ["", "AP50 alone", "Focus", "saving", "CPU ms alone", "Focus"]
     show("DETR", rows, [*headers, "mean loss over starts", "least", "most"])

@@ -64,6 +64,14 @@ def test_a_class_that_attention_may_not_know_needs_no_backing(label):
     assert steered(label).scores.min() > 0.85
 
 
+@pytest.mark.parametrize(("proposed_at", "count"), [(100, 1), (115, 0)])
+def test_a_faint_proposal_keeps_a_missed_object_only_if_it_fits(proposed_at, count):
+    tracks = confirmed(box_at(100))
+    tracks.misses += 2
+    steering.anchor(tracks, found(box_at(proposed_at), score=0.1), 1.0)
+    assert len(reported(tracks, 1.0).scores) == count
+
+
 def test_a_scene_at_rest_needs_no_backing():
     assert steered(doubt=0).scores.tolist() == [0.9, 0.9]
 

@@ -26,6 +26,7 @@ _SMOOTHING = 0.25  # share of a close carried box in the confirmed one
 _MEMORY_SECONDS = 3.0  # after its first miss, for which an object keeps its id
 _MOST_DOUBT = 3.0
 _GRACE_SECONDS, _GRACE_DOUBT = 0.5, 0.7  # most time since one miss, and doubt, to be still reported
+_LEAST_BACKING = 0.06  # that keeps a missed object too: a faint proposal of its very box
 # Factors on a score's odds: for a unit of doubt, for a miss, and for what only tiles have shown.
 _DOUBTED_ODDS, _MISSED_ODDS, _TILE_ODDS = 0.14, 0.5, 0.5
 _HIDDEN_ODDS = 0.37  # for a doubted box that lies wholly behind another
@@ -110,7 +111,8 @@ def are_moving(tracks: Tracks) -> Array:
 def is_reported(tracks: Tracks, time: float) -> Array:
     """Detectors flicker, so a missed object stays while attention sees it, or briefly anyway."""
     in_grace = (tracks.misses == 1) & (time - tracks.missed_at < _GRACE_SECONDS)
-    return (tracks.misses == 0) | tracks.supported | in_grace & (tracks.doubt < _GRACE_DOUBT)
+    is_seen = tracks.supported | (tracks.backing >= _LEAST_BACKING) & ~tracks.needs_tile
+    return (tracks.misses == 0) | is_seen | in_grace & (tracks.doubt < _GRACE_DOUBT)
 
 
 def report(tracks: Tracks, view: View, targets: Sequence[str], verbatim: bool) -> TrackedDetections:
