@@ -43,3 +43,13 @@ def test_a_surer_proposal_pulls_harder():
     steering.steer(sure, found(box_at(110), score=0.9), view(0.5))
     steering.steer(unsure, found(box_at(110), score=0.3), view(0.5))
     assert 100 < unsure.boxes[0, 0] < sure.boxes[0, 0] <= 110
+
+
+@pytest.mark.parametrize(
+    ("time", "score", "grows"), [(0.4, 0.9, True), (0.1, 0.9, False), (0.4, 0.3, False)]
+)
+def test_an_old_box_grows_fast_towards_a_sure_proposal(time, score, grows):
+    half_hidden, whole = box_at(100, 40, 30, 160), box_at(100, 40, 70, 160)
+    tracks = Tracks.starting(found(half_hidden), 0.0)
+    steering.steer(tracks, found(whole, score=score), view(time))
+    assert (tracks.boxes[0, 2] >= 150) == grows

@@ -20,6 +20,9 @@ _LOOSE_PULL = 2.5  # factor on the pull, for a box that is cut off, was missed, 
 _DRIFTING = 0.3  # doubt from which a box gets the whole pull; a fresh one beats any proposal
 _POSE_SECONDS = 1.0  # for which a moving box's shape holds, until a stride or an occlusion ends
 _OFFSET_KEPT = 0.5  # share of a proposal's offset from its detection that is taken to last
+# A sure proposal longer than this share of the frame's shorter side draws a smaller box this far,
+# once that is this old. A fresher box is more exact than any proposal.
+_SURE_PROPOSAL, _NEAR, _GROWTH, _GROWTH_SECONDS = 0.6, 0.28, 0.5, 0.3
 _DOUBT_SUPPORTED = 0.8  # factor each time that attention finds it again
 _DOUBT_UNSUPPORTED = 0.2  # each time that attention does not find it again
 # How far to the side a lost object is sought, in its own heights: at once, a second, and at most.
@@ -67,6 +70,7 @@ def steer(tracks: Tracks, proposals: Detections, view: View) -> None:
     tracks.boxes[rows] += pull * (
         _PULL * np.tile(shift, 2) + _PULL_SIZE * np.hstack([-growth, growth])
     )
+    _grow(tracks, rows, proposals.where(columns), view)
 
     supported = np.zeros(len(tracks), bool)
     supported[rows] = supporting
@@ -80,6 +84,19 @@ def steer(tracks: Tracks, proposals: Detections, view: View) -> None:
     tracks.supported_at[supported] = view.time
     overlap = geometry.iou(geometry.clip(tracks.boxes, view.size), proposals.boxes)
     _note_backing(tracks, overlap * alike, proposals)
+
+
+def _grow(tracks: Tracks, rows: Array, theirs: Detections, view: View) -> None:
+    """Let these rows' boxes catch up with their proposals, where those are near, sure and larger.
+
+    Flow lags behind an object that comes closer, and cannot see one come out from behind another.
+    """
+    visible = geometry.clip(tracks.boxes[rows], view.size)
+    grows = geometry.areas(theirs.boxes) > geometry.areas(visible)
+    grows &= theirs.scores >= _SURE_PROPOSAL
+    grows &= view.time - tracks.confirmed_at[rows] >= _GROWTH_SECONDS
+    grows &= geometry.sizes(theirs.boxes).max(axis=1) > _NEAR * min(view.size)
+    tracks.boxes[rows] += _GROWTH * grows[:, None] * (theirs.boxes - visible)
 
 
 def _note_backing(tracks: Tracks, overlap: Array, proposals: Detections) -> None:
