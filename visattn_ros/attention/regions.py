@@ -45,16 +45,13 @@ def select(
         return likely
     size = size_of(mask)
     spans = geometry.to_pixels(geometry.scale(likely.boxes, grid, size), size).tolist()
-    kept = [
-        score >= _POSSIBLE or np.count_nonzero(mask[y0:y1, x0:x1]) > 0
-        for score, (x0, y0, x1, y1) in zip(likely.scores.tolist(), spans, strict=True)
-    ]
-    return likely.where(np.array(kept))
+    in_mask = np.array([mask[y0:y1, x0:x1].any() for x0, y0, x1, y1 in spans], bool)
+    return likely.where(in_mask | (likely.scores >= _POSSIBLE))
 
 
 def finding_cells(boxes: Boxes, finest_cell: float) -> Array:
     """For each box, about the side of a cell of the pass that found it, in those of the grid."""
-    return np.minimum(np.maximum(np.sqrt(geometry.areas(boxes)) / _SEEN_COARSELY, finest_cell), 1)
+    return np.clip(np.sqrt(geometry.areas(boxes)) / _SEEN_COARSELY, finest_cell, 1)
 
 
 def around(targets: Detections, margin: float, grid: Size, finest_cell: float = 1) -> Detections:

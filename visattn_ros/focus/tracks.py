@@ -55,9 +55,7 @@ class Tracks:
     missed_at: Array  # the time of the first of those
     supported: Array  # whether attention proposed it when it last ran
     supported_at: Array  # when it last did; -inf for never
-    backing: (
-        Array  # 0..1: how surely and exactly attention proposed this very box, when it last ran
-    )
+    backing: Array  # 0..1: how surely and exactly attention last proposed this very box
     offsets: Array  # (N, 4) from the box to attention's proposal, as shares of its size
     at_edge: Array  # (N, 4) sides that the frame cut off when it was confirmed
     needs_tile: Array  # whether it takes an enlarged view to confirm it
