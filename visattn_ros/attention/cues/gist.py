@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from visattn_ros.attention.cues.gabor import oriented_energy
+from visattn_ros.attention.cues.pyramid import halved
 from visattn_ros.common.arrays import Array, Image
 from visattn_ros.common.images import resize
 
@@ -21,5 +22,5 @@ def gist(image: Image) -> Array:
         block = len(level) // GRID
         bands = oriented_energy(level, ORIENTATIONS).reshape(GRID, block, -1).sum(axis=1)
         values.append(bands.reshape(-1, block).sum(axis=1) / block**2)
-        level = cv2.pyrDown(level)
+        level = halved(level, cv2.BORDER_REFLECT_101)
     return np.sqrt(np.concatenate(values))

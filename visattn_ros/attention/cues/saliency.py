@@ -5,13 +5,13 @@ intensity, red-green, blue-yellow and four orientations.
 """
 
 from collections.abc import Sequence
-from functools import lru_cache
 
 import cv2
 import numpy as np
 
 from visattn_ros.attention.cues.base import Evidence
 from visattn_ros.attention.cues.gabor import oriented_energy
+from visattn_ros.attention.cues.pyramid import enlarged, halved
 from visattn_ros.attention.frame import Frame
 from visattn_ros.common.arrays import Array, Image, Map
 from visattn_ros.common.images import size_of
@@ -38,7 +38,7 @@ def saliency(image: Image) -> Map:
         size = centre.shape[2], centre.shape[1]
         contrasts = np.empty((len(_SURROUNDS), 9, *centre.shape[1:]), np.float32)
         for maps, gap in zip(contrasts, _SURROUNDS, strict=True):
-            np.subtract(centre, _enlarged(pyramid[level + gap], size), out=maps[2:])
+            np.subtract(centre, enlarged(pyramid[level + gap], size), out=maps[2:])
         # Each colour map is split by sign, or one red item would look like all the green ones.
         np.negative(contrasts[:, 3:5], out=contrasts[:, :2])
         np.abs(contrasts[:, 2], out=contrasts[:, 2])
@@ -46,7 +46,7 @@ def saliency(image: Image) -> Map:
         # Coarser centres count for less, or the sky outweighs every object.
         promotion = _promotion(contrasts.reshape(-1, *centre.shape[1:])) / 2**level
         summed = np.einsum("sp,spyx->pyx", promotion.reshape(-1, 9), contrasts)
-        total += _enlarged(summed, size_of(image))
+        total += enlarged(summed, size_of(image))
     orientation = np.einsum("p,pyx->yx", _promotion(total[5:]), total[5:])
     conspicuity = np.stack([total[2], total[0] + total[1] + total[3] + total[4], orientation])
     highest = conspicuity.max(axis=(1, 2))
@@ -57,33 +57,14 @@ def saliency(image: Image) -> Map:
 
 
 def _pyramid(image: Image) -> list[Array]:
-    colours = cv2.transform(image.astype(np.float32), _OPPONENCY)
-    intensity = colours[..., 0]
+    colours = (_OPPONENCY @ image.reshape(-1, 3).T).reshape(3, *image.shape[:2])
+    intensity = colours[0]
     # Hue apart from brightness, and none where it is too dark to be seen.
-    hue = (intensity > 0.1 * intensity.max()) / np.maximum(intensity, 0.05)
-    colours[..., 1] *= hue
-    colours[..., 2] *= hue
-    levels = []
-    for _ in range(_LEVELS):
-        planes = np.empty((7, *colours.shape[:2]), np.float32)
-        planes[:3] = colours.transpose(2, 0, 1)
-        planes[3:] = oriented_energy(planes[0], 4).transpose(1, 0, 2)
-        levels.append(planes)
-        colours = cv2.pyrDown(colours, borderType=cv2.BORDER_REFLECT)
-    return levels
-
-
-def _enlarged(planes: Array, size: tuple[int, int]) -> Array:
-    """All planes resized at once."""
-    _, rows, columns = planes.shape
-    if (columns, rows) == size:
-        return planes
-    return _interpolation(rows, size[1]) @ (planes @ _interpolation(columns, size[0]).T)
-
-
-@lru_cache(maxsize=64)
-def _interpolation(old: int, new: int) -> Array:
-    return cv2.resize(np.eye(old, dtype=np.float32), (old, new))
+    colours[1:] *= (intensity > 0.1 * intensity.max()) / np.maximum(intensity, 0.05)
+    levels = [colours]
+    while len(levels) < _LEVELS:
+        levels.append(halved(levels[-1], cv2.BORDER_REFLECT))
+    return [np.concatenate([each, oriented_energy(each[0], 4).swapaxes(0, 1)]) for each in levels]
 
 
 def _promotion(planes: Array) -> Array:
