@@ -14,27 +14,28 @@ class Upright:
 
     def __init__(self, image: Image, rotation: int = 0) -> None:
         self.camera_image, self.rotation = as_bgr(image), rotation
-        self._halvings = [self.camera_image]  # the dearest part of shrinking, which all sizes share
+        self._shrunken = {1: self.camera_image}  # by factor: the dear first step, which sizes share
         self.size = turned_size(size_of(self.camera_image), rotation)
 
     def is_like(self, other: "Upright") -> bool:
         return (self.size, self.rotation) == (other.size, other.rotation)
 
     def resized(self, size: Size) -> Image:
-        width, height = size = turned_size(size, self.rotation)
-        level, image = 0, self.camera_image
-        while image.shape[1] >= 2 * width and image.shape[0] >= 2 * height:
-            level += 1
-            if level == len(self._halvings):
-                half = resize(image, (image.shape[1] // 2, image.shape[0] // 2))
-                self._halvings = [*self._halvings[:level], half]
-            image = self._halvings[level]
-        return turned(resize(image, size), self.rotation)
+        """The whole frame, for our own cues. Shrinking it by four or more reads every other row.
+
+        That takes half the time, and a lens leaves little detail so fine that it would alias.
+        """
+        size, (width, height) = turned_size(size, self.rotation), size_of(self.camera_image)
+        ratio = min(width / size[0], height / size[1])
+        factor = 4 if ratio >= 4 else 2 if ratio >= 2 else 1
+        if factor not in self._shrunken:
+            rows = self.camera_image[:: factor // 2]
+            half = resize(rows, (width // 2, height // factor))
+            self._shrunken[factor] = resize(half, (width // factor, height // factor))
+        return turned(resize(self._shrunken[factor], size), self.rotation)
 
     def crop(self, box: Array, size: Size) -> Image:
         """An upright box of whole pixels, at this size."""
-        if box.tolist() == [0, 0, *self.size]:
-            return self.resized(size)
         left, top, right, bottom = self.to_camera(box[None])[0].tolist()
         part = self.camera_image[top:bottom, left:right]
         return turned(resize(part, turned_size(size, self.rotation)), self.rotation)
