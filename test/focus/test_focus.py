@@ -44,6 +44,12 @@ def test_any_class_is_carried_between_few_looks(focus, label, plain, pan):
     assert results[looked[1] - 1].ages[0] == pytest.approx((looked[1] - 1) / 30)
 
 
+def test_a_box_keeps_to_its_object_when_the_camera_jerks(focus):
+    play(focus, [frame(kite=box_at(150))] * 3)
+    focus.follow(frame(24, kite=box_at(126)), 0.1)
+    assert overlap(focus.detections, box_at(126)) > 0.9
+
+
 def test_a_still_view_gets_only_the_max_wait_looks_and_attention_rests(monkeypatch):
     attention, rng, runs = planted(), np.random.default_rng(0), []
     propose = attention.propose

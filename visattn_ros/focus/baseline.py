@@ -6,7 +6,7 @@ from visattn_ros.common import boxes as geometry
 from visattn_ros.common.arrays import Image
 from visattn_ros.common.detections import Detections, Detector
 from visattn_ros.common.upright import Upright
-from visattn_ros.focus.flow import box_flow
+from visattn_ros.focus.flow import box_flow, follow, in_boxes
 from visattn_ros.focus.view import View
 
 
@@ -39,7 +39,8 @@ def moved(found: Detections, before: View, after: View) -> Detections:
     if not (count := len(found.scores)):
         return found
     at_rest, unhidden = np.zeros((count, 2)), np.zeros((count, count), bool)
-    flow = box_flow(before, after, found.boxes, at_rest, at_rest, unhidden)
+    (matches,) = follow(before, after, in_boxes(found.boxes, at_rest))
+    flow = box_flow(before, after, found.boxes, matches, at_rest, at_rest, unhidden)
     centres = geometry.centres(found.boxes) + flow.shifts
     boxes = geometry.from_centres(centres, geometry.sizes(found.boxes) * flow.scales[:, None])
     return found.with_boxes(boxes).clipped(after.size)

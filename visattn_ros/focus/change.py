@@ -163,7 +163,9 @@ def _differ(image: Image, other: Image) -> bool:
 
 
 def _warp(image: Image | Map, sources: Array) -> Array:
-    return cv2.remap(image, sources, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    # With float maps, OpenCV 5 wakes its threads even for a thumbnail.
+    whole, fractions = cv2.convertMaps(sources, None, cv2.CV_16SC2)
+    return cv2.remap(image, whole, fractions, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
 
 @cache

@@ -28,6 +28,7 @@ _STAYING, _SLOW = 0.25, 0.5
 _SCALE_SIZE = 80  # pixels of `grey`; the scale of a smaller box is mostly noise, and is damped
 _FEW = 0.3  # share of the points
 _MOST_SCALING = 1.1  # in one frame
+_JERK = 8  # pixels of `grey`, by which the camera's shift differs from its last
 
 
 class CameraMotion(NamedTuple):
@@ -48,9 +49,30 @@ class CameraMotion(NamedTuple):
     def shift_at(self, points: Array) -> Array:
         return points @ self.matrix[:, :2].T + self.matrix[:, 2] - points
 
+    def is_jerk_after(self, last: "CameraMotion", view: View) -> bool:
+        points = grid_points(2, 2) * view.size
+        return bool(
+            np.abs(self.shift_at(points) - last.shift_at(points)).max() > _JERK * view.pixel
+        )
+
     def carry(self, boxes: Boxes) -> Boxes:
         centres, zoom = geometry.centres(boxes), np.hypot(*self.matrix[0, :2])
         return geometry.from_centres(centres + self.shift_at(centres), geometry.sizes(boxes) * zoom)
+
+
+class Guess(NamedTuple):
+    """Points of one frame, (..., 2), and where they are expected in the next."""
+
+    points: Array
+    expected: Array
+
+
+class Matches(NamedTuple):
+    """Points of one frame, (..., 2), where they went, and which of them were found."""
+
+    points: Array
+    moved: Array
+    found: Array
 
 
 class BoxFlow(NamedTuple):
@@ -67,19 +89,48 @@ def grid_points(columns: int, rows: int) -> Array:
     return (np.indices((rows, columns))[::-1].reshape(2, -1).T + 0.5) / (columns, rows)
 
 
+def across_frame(view: View, camera: CameraMotion) -> Guess:
+    """The points that tell the camera's motion, which is expected to be like this one."""
+    points = grid_points(*CAMERA_GRID) * view.size
+    return Guess(points, points + camera.shift_at(points))
+
+
+def in_boxes(boxes: Boxes, shifts: Array) -> Guess:
+    """The points that tell each box's motion, which is expected to be this shift."""
+    pattern = _pattern(len(boxes) > _CROWD)[0]
+    points = geometry.centres(boxes)[:, None] + pattern * geometry.sizes(boxes)[:, None]
+    return Guess(points, points + shifts[:, None])
+
+
+def follow(before: View, after: View, *guesses: Guess) -> list[Matches]:
+    """Each guess's matches. One call for all builds the pyramids, and wakes OpenCV, only once."""
+    zoom = np.divide(size_of(before.grey), before.size)
+    points, expected = (
+        np.concatenate([each.reshape(-1, 2) for each in column]) * zoom - 0.5
+        for column in zip(*guesses, strict=True)
+    )
+    moved, found = _lucas_kanade(before.grey, after.grey, points, expected, (_WINDOW, _WINDOW))
+    moved = (moved + 0.5) / zoom
+    matches, start = [], 0
+    for points, _ in guesses:
+        own = np.arange(start, start + points.size // 2).reshape(points.shape[:-1])
+        matches.append(Matches(points, moved[own], found[own]))
+        start += own.size
+    return matches
+
+
 def camera_motion(
-    before: View, after: View, objects: Boxes, ignored: Array | None, last: CameraMotion
+    before: View, matches: Matches, objects: Boxes, ignored: Array | None
 ) -> CameraMotion:
     """The motion of the background, which is whatever lies outside `objects` and `ignored`.
 
-    That is a mask of the shape of `CAMERA_GRID`.
+    That is a mask of the shape of `CAMERA_GRID`. The `matches` are those of `across_frame`.
     """
-    points = grid_points(*CAMERA_GRID) * before.size
-    moved, found = _follow(before, after, points, points + last.shift_at(points))
+    points, moved, found = matches
     background = ~_inside(points, objects).any(axis=1)
     if ignored is not None:
         background &= ~ignored.ravel()
-    found &= background
+    found = found & background
     if found.sum() < _LEAST_POINTS:
         return CameraMotion.none()
     matrix, inliers = cv2.estimateAffinePartial2D(
@@ -98,16 +149,22 @@ def camera_motion(
 
 
 def box_flow(
-    before: View, after: View, boxes: Boxes, with_camera: Array, own: Array, in_front: Array
+    before: View,
+    after: View,
+    boxes: Boxes,
+    matches: Matches,
+    with_camera: Array,
+    own: Array,
+    in_front: Array,
 ) -> BoxFlow:
     """Median flow (Kalal et al., 2010). Each box is expected to shift by `with_camera + own`.
 
-    `in_front[i, j]` says that box j hides box i where they overlap.
+    The `matches` are those of `in_boxes`. `in_front[i, j]` says that box j hides box i where they
+    overlap.
     """
-    pattern, first, second = _pattern(*((4, 5) if len(boxes) <= _CROWD else (3, 3)))
+    _, first, second = _pattern(len(boxes) > _CROWD)
     sizes, expected = geometry.sizes(boxes), with_camera + own
-    points = geometry.centres(boxes)[:, None] + pattern * sizes[:, None]
-    moved, found = _follow(before, after, points, points + expected[:, None])
+    points, moved, found = matches
     flow, occluded = moved - points, np.any(_inside(points, boxes) & in_front[:, None], axis=2)
     is_plain = (found.mean(axis=1) < _FEW) & ~occluded.any(axis=1)
     # On a moving object, a point that stays with the background is background, or a post in front.
@@ -148,15 +205,6 @@ def _outline_flow(before: View, after: View, box: Array, expected: Array) -> Arr
     return (moved - centre) / zoom if found else None
 
 
-def _follow(before: View, after: View, points: Array, guesses: Array) -> tuple[Array, Array]:
-    """Where (..., 2) points of the frame went, and which of them were found."""
-    zoom = np.divide(size_of(before.grey), before.size)
-    moved, found = _lucas_kanade(
-        before.grey, after.grey, points * zoom - 0.5, guesses * zoom - 0.5, (_WINDOW, _WINDOW)
-    )
-    return (moved + 0.5) / zoom, found
-
-
 def _lucas_kanade(
     before: Image, after: Image, points: Array, guesses: Array, window: tuple[int, int]
 ) -> tuple[Array, Array]:
@@ -175,8 +223,9 @@ def _lucas_kanade(
 
 
 @cache
-def _pattern(columns: int, rows: int) -> tuple[Array, Array, Array]:
+def _pattern(is_crowd: bool) -> tuple[Array, Array, Array]:
     """Points around a box's centre, as shares of its size, and the pairs that tell its scale."""
+    columns, rows = (3, 3) if is_crowd else (4, 5)
     points = (grid_points(columns, rows) - 0.5) * 2 * _SPREAD
     points *= columns / (columns - 1), rows / (rows - 1)
     first, second = np.triu_indices(len(points), 1)

@@ -12,7 +12,7 @@ from visattn_ros.common.images import size_of
 from visattn_ros.focus import steering, tiling, tracking
 from visattn_ros.focus.candidates import Candidates
 from visattn_ros.focus.change import MotionCue
-from visattn_ros.focus.flow import CAMERA_GRID, CameraMotion, camera_motion
+from visattn_ros.focus.flow import CAMERA_GRID, CameraMotion, across_frame, camera_motion, follow
 from visattn_ros.focus.mosaic import Layout
 from visattn_ros.focus.question import Question, Step
 from visattn_ros.focus.settings import FocusSettings
@@ -45,9 +45,7 @@ class Scene:
 
     def advance(self, view: View, ignoring: Ignoring) -> bool:
         """Follow everything into the next frame. False if there is a cut, which ends the scene."""
-        boxes = self.tracks.boxes[self.tracks.misses == 0]
-        camera = camera_motion(self.view, view, boxes, ignoring.at(CAMERA_GRID), self.step.camera)
-        tracks = tracking.carry(self.tracks, self.view, view, camera)
+        camera, tracks = self._carried_into(view, ignoring)
         objects, ignored = tracks.where(tracks.misses == 0), ignoring.at(size_of(view.thumbnail))
         change = self._motion_cue.measure(view, camera, objects, ignored)
         if change.is_cut:
@@ -92,3 +90,13 @@ class Scene:
         )
         self.question, self.is_known = None, False
         self.asked_at = self.whole_look_at = -math.inf
+
+    def _carried_into(self, view: View, ignoring: Ignoring) -> tuple[CameraMotion, Tracks]:
+        """The camera is guessed to move as it last did. After a jerk, boxes are followed anew."""
+        before, last, tracks = self.view, self.step.camera, self.tracks
+        guesses = across_frame(view, last), tracking.guess(tracks, before, view, last)
+        background, in_boxes = follow(before, view, *guesses)
+        objects = tracks.boxes[tracks.misses == 0]
+        camera = camera_motion(before, background, objects, ignoring.at(CAMERA_GRID))
+        usable = None if camera.is_jerk_after(last, view) else in_boxes
+        return camera, tracking.carry(tracks, before, view, camera, usable)

@@ -11,7 +11,7 @@ from visattn_ros.common import boxes as geometry
 from visattn_ros.common.arrays import Array
 from visattn_ros.common.matching import UNMATCHED, greedy_match
 from visattn_ros.focus.candidates import SAME
-from visattn_ros.focus.flow import CameraMotion, box_flow
+from visattn_ros.focus.flow import CameraMotion, Guess, Matches, box_flow, follow, in_boxes
 from visattn_ros.focus.tracks import ANY_TARGET, TrackedDetections, Tracks
 from visattn_ros.focus.view import View
 
@@ -36,8 +36,20 @@ _SUREST = 0.95  # a higher score falls as this one does, or a score of 1 would n
 _MOVING = 0.1  # of its own size a second
 
 
-def carry(tracks: Tracks, before: View, after: View, camera: CameraMotion) -> Tracks:
-    """Move each box by its flow or, where that is lost, with the camera and at its own speed."""
+def guess(tracks: Tracks, before: View, after: View, camera: CameraMotion) -> Guess:
+    """The points that carry the boxes, and where this motion and their own would take them."""
+    visible = geometry.clip(tracks.boxes, after.size)
+    own = tracks.velocities * (after.time - before.time)
+    return in_boxes(visible, camera.shift_at(geometry.centres(visible)) + own)
+
+
+def carry(
+    tracks: Tracks, before: View, after: View, camera: CameraMotion, matches: Matches | None = None
+) -> Tracks:
+    """Move each box by its flow or, where that is lost, with the camera and at its own speed.
+
+    `matches` are those of the tracks' `guess`, if that has been followed already.
+    """
     if not len(tracks):
         return tracks
     seconds, size = after.time - before.time, after.size
@@ -45,7 +57,9 @@ def carry(tracks: Tracks, before: View, after: View, camera: CameraMotion) -> Tr
     centres = geometry.centres(visible)
     with_camera = camera.shift_at(centres)
     own = tracks.velocities * seconds
-    flow = box_flow(before, after, visible, with_camera, own, _in_front(tracks))
+    if matches is None:
+        (matches,) = follow(before, after, guess(tracks, before, after, camera))
+    flow = box_flow(before, after, visible, matches, with_camera, own, _in_front(tracks))
 
     trust = np.minimum(flow.followed / _TRUSTED, 1)[:, None]
     shifts = trust * flow.shifts + (1 - trust) * (with_camera + own)
