@@ -18,6 +18,7 @@ from visattn_ros.io.sources.inputs import open_source
 
 LATE = 10  # frames that each look takes the detector
 STARTS = (0, 5, 10, 15, 20)  # frames left out, which changes those that get a look
+SIGNS_AT_A_START = 3
 EFFORTS = (0.25, 0.5, 1, 2, 3)
 
 
@@ -128,7 +129,7 @@ def stop_sign(side: int) -> tuple[Image, Image]:
 def entering() -> None:
     """A stop sign slides in from a side of the moving camera's view, after a second without it."""
     (images, times, _), rng, delays = load(VIDEOS[1]), np.random.default_rng(1), []
-    for start in range(0, len(images) - 70, 10):
+    for start in [*range(0, len(images) - 70, 10)] * SIGNS_AT_A_START:
         side, speed = int(rng.uniform(150, 300)), rng.uniform(12, 35)
         top, from_left, (sign, mask) = (
             int(rng.uniform(50, 1030 - side)),
