@@ -6,7 +6,7 @@ from hypothesis.extra.numpy import arrays
 from strategies import box_lists
 
 from visattn_ros.common import boxes as geometry
-from visattn_ros.common.matching import UNMATCHED, distinct, greedy_match
+from visattn_ros.common.matching import UNMATCHED, best_pairs, distinct, greedy_match
 
 
 @pytest.mark.parametrize(
@@ -32,6 +32,16 @@ def test_no_column_is_taken_twice_and_no_pair_is_left_over(overlap):
     assert (overlap[matched, columns[matched]] >= 0.3).all()
     assert (np.delete(overlap[~matched], columns[matched], axis=1) < 0.3).all()
     assert np.array_equal(overlap, before)
+
+
+@given(arrays(float, st.tuples(st.integers(0, 6), st.integers(0, 6)), elements=st.floats(0, 1)))
+def test_best_pairs_are_one_to_one_and_leave_no_two_that_prefer_each_other(likeness):
+    rows, columns = best_pairs(likeness, 0.3)
+    assert len(set(rows)) == len(set(columns)) == len(rows)
+    of_row, of_column = np.zeros(likeness.shape[0]), np.zeros(likeness.shape[1])
+    of_row[rows] = of_column[columns] = likeness[rows, columns]
+    assert (of_row[rows] >= 0.3).all()
+    assert ((likeness < 0.3) | (likeness <= np.maximum.outer(of_row, of_column))).all()
 
 
 @given(box_lists())

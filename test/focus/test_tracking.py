@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from world import box_at, found, view
 
+from visattn_ros.common.detections import Detections
 from visattn_ros.focus import steering, tracking
 from visattn_ros.focus.flow import CameraMotion
 from visattn_ros.focus.tracks import Tracks
@@ -43,6 +44,26 @@ def test_a_carried_box_behind_another_scores_lower_than_one_in_the_open():
     carried = reported(tracks, 0.1)
     assert carried.boxes[-1].tolist() == list(behind)
     assert carried.scores[-1] < 0.8 < carried.scores[1]
+
+
+def test_an_id_goes_to_the_box_that_fits_it_best_and_not_to_the_surest():
+    tracks = confirmed(box_at(100))
+    tracks.ids[0] = 7
+    fresh = Tracks.starting(found(box_at(115), box_at(101)), 1.0)
+    after = tracking.confirm(tracks, fresh, np.ones(1, bool), view(1), smooth=True)
+    assert after.ids.tolist() == [0, 7]
+
+
+@pytest.mark.parametrize(
+    ("label", "time", "is_lowered"),
+    [("person", 0.1, True), ("bicycle", 0.1, False), ("person", 0.0, False)],
+)
+def test_of_two_carried_boxes_of_a_class_on_one_object_the_weaker_falls(label, time, is_lowered):
+    both = Detections.joined([found(box_at(100)), found(box_at(104), label=label, score=0.8)])
+    tracks = Tracks.starting(both, 0.0)
+    tracks.doubt += 0.001
+    better, weaker = reported(tracks, time).scores
+    assert better > 0.89 and (weaker < 0.3 if is_lowered else weaker > 0.79)
 
 
 def steered(label="person", doubt=0.2):

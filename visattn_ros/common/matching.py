@@ -21,6 +21,17 @@ def greedy_match(overlap: Array, least: float) -> Array:
     return columns
 
 
+def best_pairs(likeness: Array, least: float) -> tuple[Array, Array]:
+    """Rows and their columns, one to one. The most alike pair up first, whatever their order."""
+    rows, columns = np.nonzero(likeness >= least)
+    order = np.argsort(-likeness[rows, columns], kind="stable")
+    column_of: dict[int, int] = {}
+    for row, column in zip(rows[order].tolist(), columns[order].tolist(), strict=True):
+        if row not in column_of and column not in column_of.values():
+            column_of[row] = column
+    return np.array(list(column_of), int), np.array(list(column_of.values()), int)
+
+
 def distinct(boxes: Boxes, scores: Array, most_iou: float) -> Array:
     """Indices of the boxes that greedy non-maximum suppression keeps, best first."""
     xywh = np.concatenate([boxes[:, :2], geometry.sizes(boxes)], axis=1)

@@ -8,8 +8,9 @@ import numpy as np
 from visattn_ros.common import boxes as geometry
 from visattn_ros.common.arrays import Array
 from visattn_ros.common.detections import Detections
+from visattn_ros.common.matching import best_pairs
 from visattn_ros.focus.candidates import SAME
-from visattn_ros.focus.tracking import are_moving, pairs
+from visattn_ros.focus.tracking import are_moving
 from visattn_ros.focus.tracks import Tracks
 from visattn_ros.focus.view import View
 
@@ -35,7 +36,7 @@ def anchor(tracks: Tracks, proposals: Detections, time: float) -> None:
     """Note how the boxes that were just confirmed lie to attention's proposals of that frame."""
     proposals = proposals.where(proposals.scores >= _LEAST_PROPOSAL)
     overlap = geometry.iou(tracks.boxes, proposals.boxes) * tracks.could_be(proposals.labels)
-    rows, columns = pairs(overlap)
+    rows, columns = best_pairs(overlap, SAME)
     _note_backing(tracks, overlap, proposals)
     tracks.supported[:] = False
     tracks.supported[rows] = proposals.scores[columns] >= _SUPPORTING_PROPOSAL
@@ -56,7 +57,7 @@ def steer(tracks: Tracks, proposals: Detections, view: View) -> None:
     sizes = np.tile(geometry.sizes(tracks.boxes), 2)
     expected = geometry.clip(tracks.boxes + offsets * sizes, view.size)
     alike = tracks.could_be(proposals.labels)
-    rows, columns = pairs(geometry.iou(expected, proposals.boxes) * alike)
+    rows, columns = best_pairs(geometry.iou(expected, proposals.boxes) * alike, SAME)
 
     error = proposals.boxes[columns] - expected[rows]
     supporting = proposals.scores[columns] >= _SUPPORTING_PROPOSAL
@@ -123,7 +124,7 @@ def _recover(tracks: Tracks, supported: Array, unclaimed: Detections, time: floa
     shifts = geometry.centres(found.boxes) - geometry.centres(tracks.boxes)[:, None]
     distances = np.hypot(shifts[..., 0], 2 * shifts[..., 1])  # objects keep to the ground
     reach = np.minimum(_REACH + _REACH_A_SECOND * lost_for, _MOST_REACH)[:, None] * own_heights
-    rows, columns = pairs(np.where(alike, 1 - distances / np.maximum(reach, 1), 0), least=1e-6)
+    rows, columns = best_pairs(np.where(alike, 1 - distances / np.maximum(reach, 1), 0), 1e-6)
     tracks.boxes[rows] += np.tile(shifts[rows, columns], 2)
     tracks.velocities[rows], tracks.steps[rows] = 0, 0
     return rows

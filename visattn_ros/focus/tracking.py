@@ -9,7 +9,7 @@ import numpy as np
 
 from visattn_ros.common import boxes as geometry
 from visattn_ros.common.arrays import Array
-from visattn_ros.common.matching import UNMATCHED, greedy_match
+from visattn_ros.common.matching import best_pairs
 from visattn_ros.focus.candidates import SAME
 from visattn_ros.focus.flow import CameraMotion, Guess, Matches, box_flow, follow, in_boxes
 from visattn_ros.focus.tracks import ANY_TARGET, TrackedDetections, Tracks
@@ -32,6 +32,7 @@ _DOUBTED_ODDS, _MISSED_ODDS, _TILE_ODDS = 0.14, 0.5, 0.5
 _HIDDEN_ODDS = 0.37  # for a doubted box that lies wholly behind another
 # For a box that attention does not back, and for one that it backs fully, from this age on.
 _UNBACKED_ODDS, _BACKED_ODDS, _FULL_BACKING, _BACKING_SECONDS = 0.2, 3.0, 0.5, 0.3
+_REPEAT_ODDS, _REPEATING = 0.1, (0.4, 0.6)  # reached between these IoUs with a better box
 _SUREST = 0.95  # a higher score falls as this one does, or a score of 1 would never fall
 _MOVING = 0.1  # of its own size a second
 
@@ -99,7 +100,7 @@ def confirm(tracks: Tracks, fresh: Tracks, expected: Array, view: View, smooth: 
     size = view.size
     carried = geometry.clip(tracks.boxes, size)
     overlap = geometry.iou(fresh.boxes, carried) * (fresh.labels[:, None] == tracks.labels)
-    rows, columns = pairs(overlap)
+    rows, columns = best_pairs(overlap, SAME)
     fresh.at_edge = np.abs(fresh.boxes - (0, 0, *size)) < _EDGE * size[0]
     fresh.ids[rows] = tracks.ids[columns]
     fresh.velocities[rows], fresh.steps[rows] = tracks.velocities[columns], tracks.steps[columns]
@@ -140,8 +141,11 @@ def report(tracks: Tracks, view: View, targets: Sequence[str], verbatim: bool) -
         if tracks.doubt.any():  # in a scene at rest, the detector's word holds
             factors *= _odds_if_hidden(tracks) * _odds_by_backing(tracks, view.time, targets)
             factors = np.minimum(factors, 1)
-    scores = tracks.scores * factors / (1 - tracks.scores.clip(0, _SUREST) * (1 - factors))
-    shown = np.flatnonzero(tracks.misses == 0 if verbatim else is_reported(tracks, view.time))
+    scores = _lowered(tracks.scores, factors)
+    is_shown = tracks.misses == 0 if verbatim else is_reported(tracks, view.time)
+    if not verbatim and tracks.doubt.any():
+        scores = _lowered(scores, _odds_if_repeating(tracks, scores * is_shown, view))
+    shown = np.flatnonzero(is_shown)
     shown = shown[np.argsort(-scores[shown], kind="stable")]
     return TrackedDetections(
         geometry.clip(tracks.boxes[shown], view.size),
@@ -153,11 +157,18 @@ def report(tracks: Tracks, view: View, targets: Sequence[str], verbatim: bool) -
     )
 
 
-def pairs(likeness: Array, least: float = SAME) -> tuple[Array, Array]:
-    """Rows and their columns, one to one."""
-    columns = greedy_match(likeness, least)
-    rows = np.flatnonzero(columns != UNMATCHED)
-    return rows, columns[rows]
+def _lowered(scores: Array, factors: Array) -> Array:
+    """With these factors on their odds."""
+    return scores * factors / (1 - scores.clip(0, _SUREST) * (1 - factors))
+
+
+def _odds_if_repeating(tracks: Tracks, scores: Array, view: View) -> Array:
+    """Two carried boxes of a class can end up on one object. The lower scored is the repeat."""
+    boxes = geometry.clip(tracks.boxes, view.size)
+    rivals = (tracks.labels[:, None] == tracks.labels) & (scores[:, None] < scores)
+    overlap = geometry.iou(boxes, boxes) * rivals
+    repeats = np.interp(overlap.max(axis=1, initial=0), _REPEATING, (0, 1))
+    return _REPEAT_ODDS ** (repeats * (tracks.confirmed_at < view.time))
 
 
 def _odds_if_hidden(tracks: Tracks) -> Array:
