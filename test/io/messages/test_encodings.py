@@ -12,7 +12,9 @@ from PIL import Image
 from strategies import damaged
 
 from visattn_ros import VisattnError
+from visattn_ros.io.messages import convert
 from visattn_ros.io.messages.encodings import ENCODINGS, decode, decode_file
+from visattn_ros.io.messages.types import IMAGE, deserialize, serialize
 
 PICTURE = cv2.resize(np.random.default_rng(0).integers(0, 256, (4, 6, 3), np.uint8), (48, 32))
 JPEG, PNG = (cv2.imencode(suffix, PICTURE)[1].tobytes() for suffix in (".jpg", ".png"))
@@ -174,3 +176,8 @@ def test_any_header_gives_a_picture_or_a_refusal(encoding, width, height, step, 
 def test_any_damaged_file_gives_a_picture_or_a_refusal(data):
     with contextlib.suppress(VisattnError):
         assert decode_file(data, "file").dtype == np.uint8
+
+
+def test_a_received_frame_is_decoded_without_a_copy():
+    data = serialize(convert.image(convert.header(0, "camera"), np.zeros((4, 6, 3), np.uint8)))
+    assert np.shares_memory(decode(deserialize(data, IMAGE)), np.frombuffer(data, np.uint8))

@@ -69,7 +69,7 @@ def deserialize(data: bytes, msgtype: str, ros1: bool = False) -> Any:
     try:
         if ros1:
             return _ros1_typestore().deserialize_ros1(data, msgtype)
-        return typestore().deserialize_cdr(data, msgtype)
+        return typestore().deserialize_cdr(memoryview(data), msgtype)  # it slices off a header
     except MemoryError:
         raise
     except Exception as error:  # damaged bytes fail in many ways inside the generated readers
