@@ -41,11 +41,14 @@ def steady() -> None:
             library.append(time.perf_counter() - start)
         with node_process("attention", {}, QUIET) as node:
             rig.warm([camera], frames := packed(images), [REGIONS])
+            started = time.time_ns()
             rig.play([camera], frames, rate, 15 * rate)
             time.sleep(1.2)
             heard, own = rig.heard[REGIONS], rig.health["/attention: image"]["latency p50 (ms)"]
+            later = sum(stamp >= started + 10**9 for stamp, _ in heard)
             print(
                 f"{size} at {rate} Hz: {len(heard)} of {15 * rate} frames, "
+                f"{later} of {14 * rate} after the first second, "
                 f"{megabytes(node.pid):.0f} MB; own latency {own} ms, "
                 f"the library's {np.median(library) * 1e3:.2f} ms; "
                 f"camera to listener {latency(heard):.1f} ms; "

@@ -111,23 +111,26 @@ def test_dropped_frames_add_no_work_until_the_sweep_would_take_a_second(
     assert patches(1.4, 14) == whole
 
 
-def test_after_dropped_frames_each_gets_less_of_the_search_for_a_while(people, far_cyclist, passes):
+@pytest.mark.parametrize(("trouble", "frames"), [({"dropped": 1}, 10), ({"waited": True}, 25)])
+def test_after_falling_behind_each_frame_gets_less_of_the_search_for_a_while(
+    people, far_cyclist, passes, trouble, frames
+):
     stream, (image, _), times = AttentionStream(people), far_cyclist(2000, 1500), count(0, 0.07)
 
-    def patches(dropped):
+    def patches(**trouble):
         passes.clear()
-        stream(image, next(times), dropped)
+        stream(image, next(times), **trouble)
         return len(passes)
 
-    patches(0)
-    usual = patches(0)
-    for _ in range(10):
-        patches(1)
-    assert patches(0) < usual / 2
+    patches()
+    usual = patches()
+    for _ in range(frames):
+        patches(**trouble)
+    assert patches() < usual / 2
     for _ in range(500):
         stream(np.zeros((32, 32, 3), np.uint8), next(times))
-    patches(0)
-    assert patches(0) == usual
+    patches()
+    assert patches() == usual
 
 
 @pytest.mark.parametrize("limit", [1, 2, 7, 64, 256])

@@ -38,7 +38,8 @@ class AttentionNode(AttendingNode):
         attend.attention = self.attention_of(stream)
         before, now = self._superseded[stream.camera], stream.health.dropped["superseded"]
         self._superseded[stream.camera] = now
-        result = attend(image, stamp_of(header) / NANOSECONDS, dropped=now - before)
+        time = stamp_of(header) / NANOSECONDS
+        result = attend(image, time, dropped=now - before, waited=stream.health.is_behind)
         attended = Attended(header, image, stream.camera_info, result)
         for name, output in stream.outputs.items():
             if output.listeners:

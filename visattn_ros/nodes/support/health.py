@@ -20,6 +20,11 @@ class Health:
         self._problem, self._problem_at, self._processed_at = (DiagnosticStatus.OK, ""), -1e9, -1e9
         self._reported = time.monotonic(), 0, 0
 
+    @property
+    def is_behind(self) -> bool:
+        """Whether the newest frame came before the last was done."""
+        return self.last_frame < self._processed_at
+
     def arrived(self) -> float:
         self.received += 1
         self.last_frame = time.monotonic()
