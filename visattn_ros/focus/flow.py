@@ -14,7 +14,7 @@ from visattn_ros.focus.view import View
 CAMERA_GRID = 12, 7  # points across and down
 _WINDOW = 8
 _LEVELS = 3
-_STOP = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 6, 0.08
+_STOP = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 6, 0.03
 _MOST_ERROR = 24  # mean difference of grey levels between a point's two windows
 _LEAST_POINTS = 6  # that must be followed, for a motion with a scale
 # Points keep to the middle of a box, as its sides are mostly background.
