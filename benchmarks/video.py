@@ -87,16 +87,19 @@ def accuracy() -> None:
 def losses_over_starts(
     follow: Callable[..., Iterable[Any]], name: str, lone: Sequence[Any], stride: int = 1
 ) -> list[float]:
-    """The mean, least and most AP50 lost to the `lone` detections, of every `stride`th frame.
+    """The mean, least and most AP50 lost to the `lone` detections, and the mean AP75 lost.
 
-    Which frames get a look is partly luck, so this shows how far one run can be off.
+    Every `stride`th frame is scored. Which frames get a look is partly luck, so this shows how far
+    one run can be off.
     """
     losses = []
     for start in STARTS:
         images, times, truths = (column[start:] for column in load(name))
         found, truths = list(follow(images, times))[::stride], truths[::stride]
-        losses.append(ap(lone[start // stride :], truths) - ap(found, truths))
-    return [np.mean(losses), min(losses), max(losses)]
+        theirs = lone[start // stride :]
+        losses.append([ap(theirs, truths, iou) - ap(found, truths, iou) for iou in (0.5, 0.75)])
+    at_50, at_75 = np.transpose(losses)
+    return [at_50.mean(), at_50.min(), at_50.max(), at_75.mean()]
 
 
 def starts() -> None:
@@ -106,7 +109,7 @@ def starts() -> None:
         for name in VIDEOS
         for way, follow in ways.items()
     ]
-    show("AP50 lost, over several starts", rows, ["", "", "mean", "least", "most"])
+    show("AP50 lost, over several starts", rows, ["", "", "mean", "least", "most", "AP75"])
 
 
 def stop_sign(side: int) -> tuple[Image, Image]:
@@ -194,7 +197,7 @@ def detr() -> None:
         spread = losses_over_starts(partial(answered_at_once, detector), name, lone, stride=5)
         rows.append([name, *scores, len(images) / detect.calls, lone_cpu, cpu, *spread])
     headers = ["", "AP50 alone", "Focus", "saving", "CPU ms alone", "Focus"]
-    show("DETR", rows, [*headers, "mean loss over starts", "least", "most"])
+    show("DETR", rows, [*headers, "mean loss over starts", "least", "most", "AP75"])
 
 
 def chart() -> None:
