@@ -32,3 +32,10 @@ def test_further_coefficients_weigh_the_whole_frame_and_a_proposals_size():
     assert calibration.of_frame(SCORES, (np.log(8), np.log(2))) == pytest.approx(4 / 5)
     assert calibration.of_proposals(PROPOSALS) == pytest.approx([2 / 3, 4 / 5, 8 / 9])
     assert Calibration().of_frame(SCORES, (5.0, 5.0)) == pytest.approx(0.8)
+
+
+def test_a_second_look_counts_only_where_there_was_one_and_it_has_coefficients():
+    calibration = Calibration(second_look=(0, 0, 0, 0, 1))
+    assert calibration.of_frame(SCORES, (5.0,), close_score=0.3) == pytest.approx(0.3)
+    assert calibration.of_frame(SCORES, (5.0,)) == pytest.approx(0.8)
+    assert Calibration().of_frame(SCORES, (5.0,), close_score=0.3) == pytest.approx(0.8)

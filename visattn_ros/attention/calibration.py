@@ -28,6 +28,11 @@ def presence_inputs(scores: Array, whole_frame: Sequence[float] = ()) -> Array:
     return np.array([math.log(first / (1 - first)), math.log(sum(best) + 1e-3), 1.0, *whole_frame])
 
 
+def second_look_inputs(scores: Array, whole_frame: Sequence[float], close_score: float) -> Array:
+    """Those of presence, and the best raw score of what was seen from close by."""
+    return presence_inputs(scores, (*whole_frame, float(logit(np.array(close_score)))))
+
+
 def region_inputs(proposals_in_cells: Detections) -> Array:
     """What each proposal is judged by: its own raw score, the best one in its frame, its size."""
     inputs = np.ones((len(proposals_in_cells.scores), 4))
@@ -39,22 +44,28 @@ def region_inputs(proposals_in_cells: Detections) -> Array:
 
 @dataclass(frozen=True)
 class Calibration:
-    """Logistic coefficients for the two sets of inputs above. Raw scores come best first.
+    """Logistic coefficients for the three sets of inputs above. Raw scores come best first.
 
     Format 1 has three coefficients for each; an input without one counts for nothing.
     """
 
     presence: Sequence[float] = (1.0, 0.0, 0.0)
     region: Sequence[float] = (1.0, 0.0, 0.0)
+    second_look: Sequence[float] = ()  # where there are none, a second look counts for nothing
 
     def __post_init__(self) -> None:
         if min(len(self.presence), len(self.region)) < 3:
             raise ValueError("a calibration has too few values")
-        if not np.isfinite([*self.presence, *self.region]).all():
+        if not np.isfinite([*self.presence, *self.region, *self.second_look]).all():
             raise ValueError("a calibration holds a value that is not finite")
 
-    def of_frame(self, scores: Array, whole_frame: Sequence[float] = ()) -> float:
-        return float(_logistic(presence_inputs(scores, whole_frame), self.presence))
+    def of_frame(
+        self, scores: Array, whole_frame: Sequence[float] = (), close_score: float | None = None
+    ) -> float:
+        if close_score is None or not self.second_look:
+            return float(_logistic(presence_inputs(scores, whole_frame), self.presence))
+        inputs = second_look_inputs(scores, whole_frame, close_score)
+        return float(_logistic(inputs, self.second_look))
 
     def of_proposals(self, proposals_in_cells: Detections) -> Array:
         return _logistic(region_inputs(proposals_in_cells), self.region)

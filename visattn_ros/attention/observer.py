@@ -53,7 +53,7 @@ class Observer:
         self.cues = {name: kind.load(resources) for name, kind in CUES.items()}
         features = self.cues["features"]
         if isinstance(features, NetworkFeatures):
-            features = partial(features, shapes_heat=False)
+            features = partial(features, only_proposes=True)
         self.proposing_cues = {"features": features}  # all that proposals need
 
     def whole(self, frame: Frame, cues: Mapping[str, Cue], targets: Sequence[str]) -> Observation:
@@ -90,6 +90,10 @@ class Observer:
         is_complete = memory is None or memory.is_complete
         for target in objects:
             own = found.where(found.labels == target)
-            features[target] = fine_search.merged(features[target], own, frame, is_complete)
+            merged = fine_search.merged(features[target], own, frame, is_complete)
+            if merged.enlarged_in_cells is not None and merged.proposals_in_cells is not None:
+                enlarged = network.look_again(frame, target, merged.proposals_in_cells)
+                merged = replace(merged, enlarged_in_cells=enlarged)
+            features[target] = merged
         seen.seconds["fine search"] = time.perf_counter() - start
         return replace(seen, finest_cell=CELL / zoom * frame.grid[0] / frame.size[0])

@@ -31,12 +31,14 @@ class Evidence:
 
     Feature cues propose objects as well: boxes in cells with raw 0..1 scores, best first.
     Targets that are areas have no proposals. `whole_frame` holds any logits that judge the frame
-    as a whole, for the target's presence.
+    as a whole, for the target's presence. `enlarged_in_cells` are the proposals that got a second
+    look, with its scores.
     """
 
     map: Map
     proposals_in_cells: Detections | None = None
     whole_frame: tuple[float, ...] = ()
+    enlarged_in_cells: Detections | None = None
 
     def raw_scores(self) -> Array:
         """The highest scores in the frame, best first."""

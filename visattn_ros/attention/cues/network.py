@@ -14,12 +14,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from visattn_ros.attention.calibration import sigmoid
-from visattn_ros.attention.cues import heat_maps
+from visattn_ros.attention.cues import heat_maps, second_look
 from visattn_ros.attention.cues.base import Evidence, Resources, non_max_suppression, peaks
 from visattn_ros.attention.frame import CELL, Frame
 from visattn_ros.attention.shadows import lifted
 from visattn_ros.common import boxes as geometry
-from visattn_ros.common.arrays import Array, Image, Map, Size
+from visattn_ros.common.arrays import Array, Image, Size
 from visattn_ros.common.detections import Detections
 from visattn_ros.common.images import ALIGN, aligned, resize, size_of
 from visattn_ros.common.matching import distinct
@@ -62,23 +62,24 @@ class NetworkFeatures:
             self._coarse = open_session(graph, COARSE_FILE, 1, resources.device)
 
     def __call__(
-        self, frame: Frame, targets: Sequence[str], shapes_heat: bool = True
+        self, frame: Frame, targets: Sequence[str], only_proposes: bool = False
     ) -> dict[str, Evidence]:
-        """Without `shapes_heat`, the maps are the fine network's own, and not fit for a mask."""
+        """With `only_proposes` there is no second look, and the maps are not fit for a mask."""
         jobs: list[Callable[[], Any]] = [
-            partial(self._small_objects, frame, targets, shapes_heat),
+            partial(self._small_objects, frame, targets, only_proposes),
             partial(self._large_objects, frame, targets),
         ]
         small, shrunken = self._pool.run(jobs)
         found = {}
         for target in targets:
-            (heat, proposals), (large, whole_frame) = small[target], shrunken[target]
+            fine, (large, whole_frame) = small[target], shrunken[target]
+            heat, proposals = fine.map, fine.proposals_in_cells
             if proposals is not None:
                 proposals = non_max_suppression([proposals, *large], frame.grid, 0.6)
-                if shapes_heat:
+                if not only_proposes:
                     heat_maps.stamp(heat, Detections.joined(large))
                     heat = heat_maps.sharpened(heat)
-            found[target] = Evidence(heat, proposals, tuple(whole_frame))
+            found[target] = Evidence(heat, proposals, tuple(whole_frame), fine.enlarged_in_cells)
         return found
 
     def one_pass(self, image: Image, targets: Sequence[str]) -> dict[str, Detections]:
@@ -89,18 +90,29 @@ class NetworkFeatures:
         cells = self._cells(image)
         return {target: _proposals(target, self._channels(cells, target)) for target in targets}
 
+    def look_again(self, frame: Frame, target: str, proposals: Detections) -> Detections | None:
+        """The target's second look at these proposals, if it gets one. Boxes are in cells."""
+        if target != second_look.TARGET:
+            return None
+        return second_look.rescored(
+            proposals, frame, lambda strip: self._channels(self._cells(strip), target)[0]
+        )
+
     def _small_objects(
-        self, frame: Frame, targets: Sequence[str], shapes_heat: bool
-    ) -> dict[str, tuple[Map, Detections | None]]:
+        self, frame: Frame, targets: Sequence[str], only_proposes: bool
+    ) -> dict[str, Evidence]:
         cells = self._cells(lifted(frame.image, frame.gamma))
-        found: dict[str, tuple[Map, Detections | None]] = {}
+        found = {}
         for target in targets:
             own = self._channels(cells, target)
             if target in self._model.areas:
-                found[target] = sigmoid(own[0]), None
+                found[target] = Evidence(sigmoid(own[0]))
+            elif only_proposes:
+                found[target] = Evidence(sigmoid(own[0]), _proposals(target, own))
             else:
-                heat = heat_maps.of_centres(own) if shapes_heat else sigmoid(own[0])
-                found[target] = heat, _proposals(target, own)
+                proposals = _proposals(target, own)
+                enlarged = self.look_again(frame, target, proposals)
+                found[target] = Evidence(heat_maps.of_centres(own), proposals, (), enlarged)
         return found
 
     def _large_objects(self, frame: Frame, targets: Sequence[str]) -> dict[str, _Shrunken]:
