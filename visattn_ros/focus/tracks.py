@@ -10,7 +10,7 @@ import numpy as np
 from visattn_ros.common import boxes as geometry
 from visattn_ros.common.arrays import Array, Boxes
 from visattn_ros.common.detections import Detections
-from visattn_ros.common.matching import UNMATCHED, greedy_match
+from visattn_ros.common.matching import best_pairs
 from visattn_ros.common.targets import canonical, targets_of
 from visattn_ros.focus.candidates import SAME
 
@@ -34,8 +34,10 @@ class TrackedDetections(NamedTuple):
     def ids_at(self, proposals: Detections) -> list[str]:
         """For each of attention's proposals, the id of the detection that it stands for, or ""."""
         overlap = geometry.iou(proposals.boxes, self.boxes)
-        columns = greedy_match(overlap * _could_be(_targets(self.labels), proposals.labels).T, SAME)
-        return ["" if column == UNMATCHED else str(self.ids[column]) for column in columns]
+        alike = _could_be(_targets(self.labels), proposals.labels).T
+        rows, columns = best_pairs(overlap * alike, SAME)
+        ids = dict(zip(rows.tolist(), self.ids[columns].tolist(), strict=True))
+        return [str(ids.get(row, "")) for row in range(len(proposals.scores))]
 
 
 @dataclass
