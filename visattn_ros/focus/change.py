@@ -14,7 +14,7 @@ from visattn_ros.common import boxes as geometry
 from visattn_ros.common.arrays import Array, Image, Map, Size
 from visattn_ros.common.images import size_of
 from visattn_ros.focus.colours import Colours
-from visattn_ros.focus.flow import CAMERA_GRID, CameraMotion, grid_points
+from visattn_ros.focus.flow import CameraMotion
 from visattn_ros.focus.tracks import Tracks
 from visattn_ros.focus.view import View
 
@@ -65,8 +65,7 @@ class MotionCue:
         self, view: View, camera: CameraMotion, objects: Tracks, ignored: Array | None
     ) -> Change:
         """`ignored` is a mask of the thumbnail's shape."""
-        points = grid_points(*CAMERA_GRID) * view.size
-        self._flow += camera.shift_at(points).reshape(self._flow.shape) + camera.parallax
+        self._flow += camera.flow_across(view)
         seconds, size = view.time - self._time, size_of(view.thumbnail)
         in_objects = geometry.areas(objects.boxes) @ objects.agreement / math.prod(view.size)
         is_lost = camera.followed + in_objects < _CUT_FOLLOWED  # a near object can fill the view

@@ -49,6 +49,11 @@ class CameraMotion(NamedTuple):
     def shift_at(self, points: Array) -> Array:
         return points @ self.matrix[:, :2].T + self.matrix[:, 2] - points
 
+    def flow_across(self, view: View) -> Array:
+        """The background's whole flow, in the shape of `parallax`."""
+        points = grid_points(*CAMERA_GRID) * view.size
+        return self.shift_at(points).reshape(self.parallax.shape) + self.parallax
+
     def is_jerk_after(self, last: "CameraMotion", view: View) -> bool:
         points = grid_points(2, 2) * view.size
         return bool(
