@@ -112,8 +112,10 @@ def chain() -> None:
         rig.play([camera], frames, 30, 450)
         time.sleep(0.1)
         heard, cpu = rig.heard[topic], (cpu_seconds(*nodes) - start) / 450 * 1e3
+        once_known = (len(heard) - 1) / (heard[-1][0] - heard[0][0]) * 1e9
         print(
-            f"1080p at 30 Hz, {name}: {len(heard) / 15:.1f} Hz, {latency(heard):.1f} ms, "
+            f"1080p at 30 Hz, {name}: {len(heard) / 15:.1f} Hz, "
+            f"{once_known:.1f} Hz from the first answer on, {latency(heard):.1f} ms, "
             f"{cpu:.1f} ms of CPU a frame in the nodes"
         )
 
