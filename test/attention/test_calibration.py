@@ -34,8 +34,8 @@ def test_further_coefficients_weigh_the_whole_frame_and_a_proposals_size():
     assert Calibration().of_frame(SCORES, (5.0, 5.0)) == pytest.approx(0.8)
 
 
-def test_a_second_look_counts_only_where_there_was_one_and_it_has_coefficients():
-    calibration = Calibration(second_look=(0, 0, 0, 0, 1))
+def test_close_ups_count_only_where_there_were_any_and_they_have_coefficients():
+    calibration = Calibration(close_ups=(0, 0, 0, 0, 1))
     assert calibration.of_frame(SCORES, (5.0,), close_score=0.3) == pytest.approx(0.3)
     assert calibration.of_frame(SCORES, (5.0,)) == pytest.approx(0.8)
     assert Calibration().of_frame(SCORES, (5.0,), close_score=0.3) == pytest.approx(0.8)

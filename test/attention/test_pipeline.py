@@ -178,4 +178,4 @@ def test_proposing_without_the_map_finds_the_same_confident_targets(attention, s
     found = found.where(found.labels == "person")
     count = np.count_nonzero(expected.scores >= 0.15)
     assert count and np.allclose(found.boxes[:count], expected.boxes[:count])
-    assert np.allclose(found.scores[:count], expected.scores[:count], atol=0.02)  # no second look
+    assert np.allclose(found.scores[:count], expected.scores[:count], atol=0.02)  # no close-ups

@@ -16,7 +16,7 @@ def example(image, *labels):
     return Example(lambda: image, (640, 480), Truth(labels, frozenset({"person", "car"})))
 
 
-def test_tuning_fits_the_second_look_for_people_alone(street):
+def test_tuning_fits_the_close_ups_for_people_alone(street):
     cyclist = Label("person", Attention()(street).proposals.boxes[0])
     mottled = np.random.default_rng(0).integers(0, 256, (12, 16, 3), np.uint8)
     empty = cv2.resize(mottled, (640, 480))
@@ -24,7 +24,7 @@ def test_tuning_fits_the_second_look_for_people_alone(street):
     fitted = model.features["network"].calibration
     fitted["person"] = Calibration()
     tune(model, "network", ["person", "car"], [example(street, cyclist), example(empty)] * 5, {})
-    assert len(fitted["person"].second_look) == len(fitted["person"].presence) + 1
-    assert not fitted["car"].second_look
+    assert len(fitted["person"].close_ups) == len(fitted["person"].presence) + 1
+    assert not fitted["car"].close_ups
     tuned = Attention(model=model)
     assert tuned(street).presence["person"] > 0.5 > tuned(empty).presence["person"]

@@ -28,7 +28,7 @@ def presence_inputs(scores: Array, whole_frame: Sequence[float] = ()) -> Array:
     return np.array([math.log(first / (1 - first)), math.log(sum(best) + 1e-3), 1.0, *whole_frame])
 
 
-def second_look_inputs(scores: Array, whole_frame: Sequence[float], close_score: float) -> Array:
+def close_up_inputs(scores: Array, whole_frame: Sequence[float], close_score: float) -> Array:
     """Those of presence, and the best raw score of what was seen from close by."""
     return presence_inputs(scores, (*whole_frame, float(logit(np.array(close_score)))))
 
@@ -51,21 +51,21 @@ class Calibration:
 
     presence: Sequence[float] = (1.0, 0.0, 0.0)
     region: Sequence[float] = (1.0, 0.0, 0.0)
-    second_look: Sequence[float] = ()  # where there are none, a second look counts for nothing
+    close_ups: Sequence[float] = ()  # without these, close-ups count for nothing
 
     def __post_init__(self) -> None:
         if min(len(self.presence), len(self.region)) < 3:
             raise ValueError("a calibration has too few values")
-        if not np.isfinite([*self.presence, *self.region, *self.second_look]).all():
+        if not np.isfinite([*self.presence, *self.region, *self.close_ups]).all():
             raise ValueError("a calibration holds a value that is not finite")
 
     def of_frame(
         self, scores: Array, whole_frame: Sequence[float] = (), close_score: float | None = None
     ) -> float:
-        if close_score is None or not self.second_look:
+        if close_score is None or not self.close_ups:
             return float(_logistic(presence_inputs(scores, whole_frame), self.presence))
-        inputs = second_look_inputs(scores, whole_frame, close_score)
-        return float(_logistic(inputs, self.second_look))
+        inputs = close_up_inputs(scores, whole_frame, close_score)
+        return float(_logistic(inputs, self.close_ups))
 
     def of_proposals(self, proposals_in_cells: Detections) -> Array:
         return _logistic(region_inputs(proposals_in_cells), self.region)

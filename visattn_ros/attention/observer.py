@@ -91,9 +91,10 @@ class Observer:
         for target in objects:
             own = found.where(found.labels == target)
             merged = fine_search.merged(features[target], own, frame, is_complete)
-            if merged.enlarged_in_cells is not None and merged.proposals_in_cells is not None:
-                enlarged = network.look_again(frame, target, merged.proposals_in_cells)
-                merged = replace(merged, enlarged_in_cells=enlarged)
+            proposals = merged.proposals_in_cells
+            if merged.enlarged_in_cells is not None and proposals is not None:
+                heeded = proposals.where(~ignoring.hides(proposals.boxes, frame.grid))
+                merged = replace(merged, enlarged_in_cells=network.enlarged(frame, target, heeded))
             features[target] = merged
         seen.seconds["fine search"] = time.perf_counter() - start
         return replace(seen, finest_cell=CELL / zoom * frame.grid[0] / frame.size[0])

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from visattn_ros.attention import fine_search, regions
-from visattn_ros.attention.cues import PAPER_WEIGHTS, second_look
+from visattn_ros.attention.cues import PAPER_WEIGHTS, close_ups
 from visattn_ros.attention.cues.base import Cue, Resources
 from visattn_ros.attention.frame import Frame
 from visattn_ros.attention.fusion import fuse, top_share, unit_range
@@ -159,7 +159,7 @@ class Attention:
         close_score = None
         if (enlarged := features.enlarged_in_cells) is not None:
             enlarged = enlarged.where(~self.ignoring.hides(enlarged.boxes, seen.grid))
-            close_score = second_look.best_score(raw, enlarged)
+            close_score = close_ups.best_score(raw, enlarged)
         presence = calibration.of_frame(raw.scores, features.whole_frame, close_score)
         if not len(raw.scores):
             return presence, raw

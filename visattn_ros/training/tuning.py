@@ -8,11 +8,11 @@ from tqdm import tqdm
 
 from visattn_ros.attention.calibration import (
     Calibration,
+    close_up_inputs,
     presence_inputs,
     region_inputs,
-    second_look_inputs,
 )
-from visattn_ros.attention.cues import PAPER_WEIGHTS, second_look
+from visattn_ros.attention.cues import PAPER_WEIGHTS, close_ups
 from visattn_ros.attention.fusion import fuse
 from visattn_ros.attention.model import FeatureModel, Model
 from visattn_ros.attention.pipeline import Attention, Observation
@@ -47,14 +47,14 @@ def tune(
     attention = Attention(targets, model=model, features=kind)
     kept: list[Array] = []
     frames: dict[str, list[Sample]] = {target: [] for target in targets}
-    looks: dict[str, list[Sample]] = {target: [] for target in targets}
+    enlarged: dict[str, list[Sample]] = {target: [] for target in targets}
     proposals: dict[str, list[Sample]] = {target: [] for target in targets}
     for example in tqdm(validation, f"tuning {kind}", mininterval=2):
         seen, truth = attention.observe(example.image), example.truth
         weight = source_weights.get(truth.source, 1.0)
         for target in (target for target in targets if target in truth.labelled):
             frames[target] += [(row, weight) for row in _frame_rows(seen, truth, target)]
-            looks[target] += [(row, weight) for row in _second_look_rows(seen, truth, target)]
+            enlarged[target] += [(row, weight) for row in _close_up_rows(seen, truth, target)]
             proposals[target] += [(row, weight) for row in _proposal_rows(seen, truth, target)]
             if is_new and truth.of(target) and target not in model.areas:
                 kept.append(_kept_by_candidate(seen, truth, target))
@@ -62,8 +62,8 @@ def tune(
         entry.weights = _weights(kept)
     for target in targets:
         presence, region = _logistic(frames[target], True), _logistic(proposals[target], False)
-        looked_again = _logistic(looks[target], True) if looks[target] else []
-        entry.calibration[target] = Calibration(presence, region, looked_again)
+        close_up = _logistic(enlarged[target], True) if enlarged[target] else []
+        entry.calibration[target] = Calibration(presence, region, close_up)
 
 
 def _kept_by_candidate(seen: Observation, truth: Truth, target: str) -> Array:
@@ -91,13 +91,13 @@ def _frame_rows(seen: Observation, truth: Truth, target: str) -> list[Array]:
     return [np.append(inputs, bool(truth.of(target)))]
 
 
-def _second_look_rows(seen: Observation, truth: Truth, target: str) -> list[Array]:
+def _close_up_rows(seen: Observation, truth: Truth, target: str) -> list[Array]:
     evidence = seen.evidence["features"][target]
     proposals, enlarged = evidence.proposals_in_cells, evidence.enlarged_in_cells
     if proposals is None or enlarged is None or not (truth.of(target) or truth.absent(target)):
         return []
-    close_score = second_look.best_score(proposals, enlarged)
-    inputs = second_look_inputs(proposals.scores, evidence.whole_frame, close_score)
+    close_score = close_ups.best_score(proposals, enlarged)
+    inputs = close_up_inputs(proposals.scores, evidence.whole_frame, close_score)
     return [np.append(inputs, bool(truth.of(target)))]
 
 

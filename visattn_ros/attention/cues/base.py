@@ -31,8 +31,8 @@ class Evidence:
 
     Feature cues propose objects as well: boxes in cells with raw 0..1 scores, best first.
     Targets that are areas have no proposals. `whole_frame` holds any logits that judge the frame
-    as a whole, for the target's presence. `enlarged_in_cells` are the proposals that got a second
-    look, with its scores.
+    as a whole, for the target's presence. `enlarged_in_cells` are the proposals that got a
+    close-up, with its scores.
     """
 
     map: Map

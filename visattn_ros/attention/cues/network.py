@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from visattn_ros.attention.calibration import sigmoid
-from visattn_ros.attention.cues import heat_maps, second_look
+from visattn_ros.attention.cues import close_ups, heat_maps
 from visattn_ros.attention.cues.base import Evidence, Resources, non_max_suppression, peaks
 from visattn_ros.attention.frame import CELL, Frame
 from visattn_ros.attention.shadows import lifted
@@ -64,7 +64,7 @@ class NetworkFeatures:
     def __call__(
         self, frame: Frame, targets: Sequence[str], only_proposes: bool = False
     ) -> dict[str, Evidence]:
-        """With `only_proposes` there is no second look, and the maps are not fit for a mask."""
+        """With `only_proposes` there are no close-ups, and the maps are not fit for a mask."""
         jobs: list[Callable[[], Any]] = [
             partial(self._small_objects, frame, targets, only_proposes),
             partial(self._large_objects, frame, targets),
@@ -90,11 +90,11 @@ class NetworkFeatures:
         cells = self._cells(image)
         return {target: _proposals(target, self._channels(cells, target)) for target in targets}
 
-    def look_again(self, frame: Frame, target: str, proposals: Detections) -> Detections | None:
-        """The target's second look at these proposals, if it gets one. Boxes are in cells."""
-        if target != second_look.TARGET:
+    def enlarged(self, frame: Frame, target: str, proposals: Detections) -> Detections | None:
+        """Close-ups of the best of these proposals, if the target gets any. Boxes are in cells."""
+        if target != close_ups.TARGET:
             return None
-        return second_look.rescored(
+        return close_ups.rescored(
             proposals, frame, lambda strip: self._channels(self._cells(strip), target)[0]
         )
 
@@ -111,7 +111,7 @@ class NetworkFeatures:
                 found[target] = Evidence(sigmoid(own[0]), _proposals(target, own))
             else:
                 proposals = _proposals(target, own)
-                enlarged = self.look_again(frame, target, proposals)
+                enlarged = self.enlarged(frame, target, proposals)
                 found[target] = Evidence(heat_maps.of_centres(own), proposals, (), enlarged)
         return found
 

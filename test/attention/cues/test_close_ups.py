@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from visattn_ros import Attention
-from visattn_ros.attention.cues import second_look
+from visattn_ros.attention.cues import close_ups
 from visattn_ros.attention.frame import Frame
 from visattn_ros.common import boxes as geometry
 from visattn_ros.common.detections import Detections
@@ -36,7 +36,7 @@ def proposed(frame, *boxes):
 def test_each_far_proposal_gets_the_score_of_its_own_place(x, y, rotation):
     real, false = (x, y, x + 16, y + 40), ((x + 312) % 624, y, (x + 312) % 624 + 16, y + 40)
     frame = frame_with(real, rotation)
-    found = second_look.rescored(proposed(frame, false, NEAR, real), frame, logits_of_white)
+    found = close_ups.rescored(proposed(frame, false, NEAR, real), frame, logits_of_white)
     assert np.array_equal(found.boxes, proposed(frame, false, real).boxes)
     assert found.scores[0] < 0.1 and found.scores[1] > 0.9
 
@@ -44,15 +44,15 @@ def test_each_far_proposal_gets_the_score_of_its_own_place(x, y, rotation):
 def test_only_the_best_few_are_enlarged_and_some_may_lie_outside_the_frame():
     frame = frame_with(NEAR)
     boxes = [(x, -90, x + 1, -89) for x in range(0, 900, 100)]
-    found = second_look.rescored(proposed(frame, *boxes), frame, logits_of_white)
+    found = close_ups.rescored(proposed(frame, *boxes), frame, logits_of_white)
     assert np.array_equal(found.boxes, proposed(frame, *boxes[:4]).boxes)
 
 
 def test_a_near_proposal_keeps_its_score_and_a_far_one_does_not():
     frame, far = frame_with(NEAR), (0, 0, 16, 40)
     proposals = proposed(frame, far, NEAR)
-    enlarged = second_look.rescored(proposals, frame, logits_of_white)
-    assert second_look.best_score(proposals, enlarged) == pytest.approx(0.2)
+    enlarged = close_ups.rescored(proposals, frame, logits_of_white)
+    assert close_ups.best_score(proposals, enlarged) == pytest.approx(0.2)
 
 
 def test_a_far_person_who_is_ignored_raises_no_presence(street, tmp_path):

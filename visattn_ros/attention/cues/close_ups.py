@@ -16,12 +16,12 @@ from visattn_ros.common.arrays import Array, Image, Map
 from visattn_ros.common.detections import Detections
 from visattn_ros.common.images import LETTERBOX_GREY
 
-TARGET = "person"  # presence is judged well without this for the others, and a tile is upright
+TARGET = "person"  # the others' presence is judged well without, and the tiles suit upright shapes
 _TILES = 4
 _TILE = 48, 96
 _ENLARGED = 64  # pixels of a proposal's longer side in its tile
+_NEAR = 12  # cells of that side, from which a proposal needs no close-up
 _MOST_ZOOM = 2  # of the frame's own pixels, or a tiny person would be a blur
-_NEAR = 12  # cells of that side, from which the first look was close enough
 _LEAST_SCORE = 0.1
 
 
