@@ -2,7 +2,7 @@
 
 from common import hog_map, opencv_hog, parser, pysaliency, race, scenes, show, yolox
 
-from visattn_ros import Attention
+from visattn_ros import Attention, OnnxDetector
 
 arguments = parser(__doc__, "yolox", "pysaliency").parse_args()
 vga, full_hd = scenes(arguments.data, (640, 480)), scenes(arguments.data, (1920, 1080))
@@ -24,6 +24,10 @@ for threads in (2, 1):
                 "attention, 1080p at resolution 416": (coarse, full_hd),
                 "attention, 4K at resolution 416": (coarse, ultra_hd),
                 "YOLOX-nano, 640x480": (yolox(arguments.yolox, threads, 0.3), vga),
+                "YOLOX-nano, shrunk to 416x416": (
+                    OnnxDetector(arguments.yolox, threads=threads),
+                    vga,
+                ),
                 "OpenCV HOG": (
                     lambda image: hog.detectMultiScale(image, winStride=(8, 8)),
                     vga[::3],
