@@ -15,22 +15,21 @@ def sigmoid(logits: Array) -> Array:
     return 1 / (1 + np.exp(np.minimum(-logits, 30)))
 
 
-def logit(probability: Array) -> Array:
-    probability = np.minimum(np.maximum(probability, 1e-3), 1 - 1e-3)
-    return np.log(probability / (1 - probability))
+def logit(probability: Array | float) -> Array:
+    bounded = np.minimum(np.maximum(probability, 1e-3), 1 - 1e-3)
+    return np.log(bounded / (1 - bounded))
 
 
 def presence_inputs(scores: Array, whole_frame: Sequence[float] = ()) -> Array:
     """What a frame's presence is judged by: its best raw score, the sum of its best few, and
     the cue's verdicts on the whole frame."""
     best = scores[:8].tolist() or [0.0]
-    first = min(max(best[0], 1e-3), 1 - 1e-3)
-    return np.array([math.log(first / (1 - first)), math.log(sum(best) + 1e-3), 1.0, *whole_frame])
+    return np.array([logit(best[0]), math.log(sum(best) + 1e-3), 1.0, *whole_frame])
 
 
 def close_up_inputs(scores: Array, whole_frame: Sequence[float], close_score: float) -> Array:
     """Those of presence, and the best raw score of what was seen from close by."""
-    return presence_inputs(scores, (*whole_frame, float(logit(np.array(close_score)))))
+    return presence_inputs(scores, (*whole_frame, float(logit(close_score))))
 
 
 def region_inputs(proposals_in_cells: Detections) -> Array:
